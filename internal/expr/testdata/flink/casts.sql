@@ -1,0 +1,67 @@
+CAST(p AS STRING)
+CAST(i AS STRING)
+CAST(x AS STRING)
+CAST(odd AS STRING)
+CAST(d AS STRING)
+CAST(w AS STRING)
+CAST(f AS STRING)
+CAST(s AS STRING)
+CAST(b AS STRING)
+CAST(ts AS STRING)
+CAST(p AS BIGINT)
+CAST(x AS BIGINT) -- overflow
+CAST(odd AS BIGINT) -- overflow
+CAST(d AS BIGINT)
+CAST(w AS BIGINT) -- overflow
+CAST(numeral AS BIGINT)
+CAST(ts AS BIGINT)
+CAST(p AS DOUBLE)
+CAST(i AS DOUBLE)
+CAST(d AS DOUBLE)
+CAST(w AS DOUBLE)
+CAST(f AS DOUBLE)
+CAST(numeral AS DOUBLE) -- overflow
+CAST(p AS DECIMAL(10,2))
+CAST(i AS DECIMAL(10,2)) -- overflow
+CAST(x AS DECIMAL(10,2)) -- overflow
+CAST(odd AS DECIMAL(10,2))
+CAST(e AS DECIMAL(10,2))
+CAST(w AS DECIMAL(10,2)) -- overflow
+CAST(numeral AS DECIMAL(10,2)) -- overflow, number text
+CAST(d AS DECIMAL(4,1)) -- overflow
+CAST(d AS DECIMAL)
+CAST(d AS DECIMAL(38,30))
+CAST(x AS DECIMAL(38,18)) -- overflow
+CAST(i AS DECIMAL(19,0))
+CAST(w AS DECIMAL(38,9))
+CAST(i AS INT) -- 64-bit INT
+CAST(x AS INT) -- overflow
+CAST(numeral AS INT) -- 64-bit INT
+CAST(s AS VARCHAR)
+CAST(NULL AS BIGINT)
+CAST(i AS BOOLEAN)
+CAST(x AS BOOLEAN)
+CAST(d AS BOOLEAN)
+CAST(truth AS BOOLEAN)
+CAST(s AS BYTES)
+CAST(i AS BYTES)
+CAST(stamp AS TIMESTAMP(3)) -- timestamp text
+CAST(stamp AS TIMESTAMP) -- timestamp text
+CAST(i AS TIMESTAMP(3))
+CAST(ts AS TIMESTAMP(0)) -- before 1970
+CAST(CAST(ts AS DATE) AS STRING) -- before 1970
+
+TRY_CAST(numeral AS BIGINT)
+TRY_CAST(numeral AS DOUBLE) -- overflow
+TRY_CAST(numeral AS DECIMAL(10,2)) -- overflow, number text
+TRY_CAST(truth AS BOOLEAN)
+TRY_CAST(stamp AS TIMESTAMP(3)) -- timestamp text
+TRY_CAST(x AS BIGINT) -- overflow
+TRY_CAST(i AS DECIMAL(10,2))
+TRY_CAST(d AS DECIMAL(4,1))
+TRY_CAST(i AS STRING)
+CAST(s AS VARCHAR(2))
+CAST(s AS CHAR(2))
+CAST(numeral AS NUMERIC(10,2)) -- overflow, number text
+CAST(CAST(stamp AS DATE) AS STRING) -- timestamp text
+CAST(DATE '2001-02-03' + m * INTERVAL '1' DAY AS STRING)
