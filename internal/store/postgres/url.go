@@ -1,0 +1,51 @@
+package postgres
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const defaultConnectTimeout = 3 * time.Second
+
+// parseURL never repeats the URL or the driver's complaint about it: in a
+// malformed URL, any part may be a piece of the password.
+func parseURL(url string) (*pgxpool.Config, error) {
+	if !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
+		return nil, malformedURL("it does not start with postgres:// or postgresql://")
+	}
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, malformedURL(findFault(url))
+	}
+	conn := config.ConnConfig
+	if strings.Contains(conn.Host+conn.Database, "@") {
+		return nil, malformedURL("it has an @ in its host or database name")
+	}
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = defaultConnectTimeout
+	}
+	return config, nil
+}
+
+// findFault says which part of a URL the driver refuses.
+func findFault(url string) string {
+	address, query, _ := strings.Cut(url, "?")
+	if _, err := pgxpool.ParseConfig(address); err != nil {
+		return "its user, password, host or port cannot be read, or a PG* environment variable is wrong"
+	}
+	for parameter := range strings.SplitSeq(query, "&") {
+		name, _, hasValue := strings.Cut(parameter, "=")
+		if _, err := pgxpool.ParseConfig(address + "?" + parameter); err != nil && hasValue {
+			return fmt.Sprintf("its parameter %q has a value that cannot be used", name)
+		}
+	}
+	return "its parameters cannot be read"
+}
+
+func malformedURL(fault string) error {
+	return fmt.Errorf("--database is not a Postgres URL: %s; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, "+
+		"with special characters percent-encoded (%%40 for @, %%2F for /)", fault)
+}

@@ -1,0 +1,1 @@
+DROP TABLE checkpoints, scheduler_states, jobs, leases;
