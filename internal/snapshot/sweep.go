@@ -1,0 +1,31 @@
+package snapshot
+
+import (
+	"errors"
+
+	"github.com/neap-stream/neap/internal/blob"
+	"github.com/neap-stream/neap/internal/protocol"
+)
+
+// Sweep deletes the files of checkpoints older than newest that none of the retained parts needs.
+//
+// It is safe at any later time and under any epoch, provided that newest is stored and its
+// parts are among those retained: every later checkpoint builds on it or on a successor.
+func Sweep(folder blob.Folder, newest protocol.CheckpointID, retained []protocol.Part) error {
+	needed := map[string]bool{}
+	for _, part := range retained {
+		for _, file := range part.Files {
+			needed[file] = true
+		}
+	}
+	files, err := folder.List()
+	for _, file := range files {
+		if errors.Is(err, blob.ErrUnavailable) {
+			break // Each of the others would wait as long.
+		}
+		if id, ok := checkpointOf(file); ok && id < newest && !needed[file] {
+			err = errors.Join(err, folder.Delete(file))
+		}
+	}
+	return err
+}
