@@ -1,0 +1,36 @@
+package jetstream
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
+)
+
+const positionVersion = 1
+
+// position is a stored format.
+type position struct {
+	Version int `json:"version"`
+	// Created tells a stream from a later one of its name.
+	Created time.Time `json:"created"`
+	// Sequence is the highest up to which the split has nothing left to read.
+	Sequence uint64 `json:"sequence"`
+	// Forgiven is the highest message that had been deleted when the job began. No deletion up to it is a loss.
+	Forgiven uint64 `json:"forgiven,omitempty"`
+}
+
+func (p position) encode() []byte {
+	p.Version = positionVersion
+	encoded, _ := json.Marshal(p) // The time came from JSON.
+	return encoded
+}
+
+func decodePosition(encoded []byte) (p position, err error) {
+	if json.Unmarshal(encoded, &p) != nil || p.Version != positionVersion {
+		return p, connector.Permanent(errors.New("the saved position is not one that this version's JetStream source wrote; " +
+			"resume with the version that saved it, or start the vertex afresh with --drop-state"))
+	}
+	return p, nil
+}
