@@ -1,0 +1,186 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/neap-stream/neap/internal/plan"
+	"github.com/neap-stream/neap/internal/protocol"
+	"github.com/neap-stream/neap/internal/snapshot"
+	"github.com/neap-stream/neap/internal/store"
+	"github.com/neap-stream/neap/services/jobmaster/internal/checkpoint"
+	"github.com/neap-stream/neap/services/jobmaster/internal/scheduler"
+)
+
+// records tracks the writes in flight. Each kind goes one at a time, and only its newest waits.
+type records struct {
+	savedVersion int64
+	saving       bool
+	// completion is that of the stored schedule. Only what is stored is reported.
+	completion *protocol.Completion
+
+	pruning   bool
+	nextPrune *checkpoint.Prune
+}
+
+// storedJob is all that the store has on a job.
+type storedJob struct {
+	job         store.Job
+	plan        *plan.Plan
+	schedule    store.Schedule
+	history     store.History
+	checkpoints []store.Checkpoint
+}
+
+func (s *storedJob) read(ctx context.Context, env Env, id protocol.JobID) (err error) {
+	if s.job, err = env.Job(ctx, id); err != nil || s.job.Result != nil {
+		return err
+	}
+	if s.job.Damage != "" {
+		return fmt.Errorf("%w: %s", store.ErrUnreadable, s.job.Damage)
+	}
+	if s.schedule, s.history, err = env.Schedule(ctx, id); err != nil {
+		return err
+	}
+	if s.schedule.Revision != nil {
+		s.job.Graph = s.schedule.Revision.Graph
+	}
+	if s.plan, err = plan.Load(s.job.Graph); err != nil {
+		return fmt.Errorf("%w: the job's graph: %w", store.ErrUnreadable, err)
+	}
+	if layout := s.schedule.Layout; len(layout.Chains) > 0 && len(layout.Chains) != len(s.plan.Chains) {
+		return fmt.Errorf("%w: the job's schedule does not match its graph", store.ErrUnreadable)
+	}
+	if s.checkpoints, err = env.Checkpoints(ctx, id); err != nil {
+		return err
+	}
+	// The last jobmaster may have stored a checkpoint and not published it. One of an earlier graph is published.
+	i := slices.IndexFunc(s.checkpoints, func(c store.Checkpoint) bool { return c.Status == store.CheckpointCompleted })
+	if i < 0 || (s.schedule.Revision != nil && s.schedule.Revision.From == s.checkpoints[i].ID) {
+		return nil
+	}
+	return publish(env, s.job, s.plan, s.checkpoints[i])
+}
+
+// publish comes between storing a checkpoint and committing its output, so that the newest
+// metadata in the folder is never behind that output, and the folder alone can be resumed from.
+func publish(env Env, job store.Job, p *plan.Plan, record store.Checkpoint) error {
+	metadata := metadataOf(job.Run, p, snapshot.KindCheckpoint, protocol.Manifest{Checkpoint: record.ID, Parts: record.Parts})
+	if err := snapshot.PublishCheckpoint(env.OpenFolder(job.CheckpointDir), metadata); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil // With no folder there is nothing to resume from, and a restore says so.
+}
+
+func metadataOf(run protocol.Run, p *plan.Plan, kind snapshot.Kind, manifest protocol.Manifest) snapshot.Metadata {
+	return snapshot.Metadata{Run: run, Name: p.Name, Kind: kind, Manifest: manifest, Vertices: p.StateShapes(), Sinks: p.OutputShapes()}
+}
+
+func (r *Runner) load() {
+	id, stored := r.run.Job, &storedJob{}
+	r.tenure.Do("load the job", func(ctx context.Context, env Env) error { return stored.read(ctx, env, id) }, func(err error) {
+		switch {
+		case err != nil:
+			r.result = &protocol.Result{Status: protocol.StatusFailed, Failure: err.Error(), EndedAt: r.turn.Now}
+		case stored.job.Result != nil:
+			r.result = stored.job.Result
+		default:
+			r.begin(stored)
+		}
+	})
+}
+
+func (r *Runner) begin(stored *storedJob) {
+	r.job, r.plan, r.functions = stored.job, stored.plan, stored.plan.Functions()
+	r.coordinator = checkpoint.New(r.plan.Settings.Checkpointing, stored.checkpoints, r.turn.Now)
+	r.scheduler = scheduler.New(r.plan, stored.schedule, stored.history, xxhash.Sum64String(r.run.Token))
+	r.tasks.layout = stored.schedule.Layout
+	r.noteStored(stored.schedule)
+	r.offerBounds()
+	r.schedule(scheduler.Start{Restore: r.coordinator.LatestID()})
+	if r.tasks.goal != nothing {
+		r.adopt()
+	}
+}
+
+func (r *Runner) scheduleSaved() bool { return r.records.savedVersion == r.scheduler.Version() }
+
+func (r *Runner) saveSchedule() {
+	if r.records.saving || r.scheduleSaved() {
+		return
+	}
+	r.records.saving = true
+	fence, id := r.Fence(), r.run.Job
+	schedule, history := r.scheduler.Snapshot()
+	r.write("store the scheduler's state", func(ctx context.Context, env Env) error {
+		return env.SaveSchedule(ctx, fence, id, schedule, history)
+	}, func() {
+		r.records.saving = false
+		r.noteStored(schedule)
+	})
+}
+
+func (r *Runner) noteStored(schedule store.Schedule) {
+	r.records.savedVersion = schedule.Version
+	if schedule.Layout.Number == r.tasks.layout.Number {
+		r.tasks.splits = schedule.Splits
+	}
+	if r.move != nil && schedule.Move != nil && schedule.Move.Layout.Number == r.move.layout.Number {
+		r.move.stored, r.move.splits = true, schedule.Move.Splits
+	}
+	if schedule.Done != nil {
+		r.records.completion = &schedule.Done.Completion
+	}
+}
+
+func (r *Runner) saveCheckpoint(record store.Checkpoint) {
+	fence, job, p := r.Fence(), r.job, r.plan
+	r.write("store a checkpoint", func(ctx context.Context, env Env) error {
+		if err := env.PutCheckpoint(ctx, fence, job.Run.Job, record); err != nil || record.Status != store.CheckpointCompleted {
+			return err
+		}
+		return publish(env, job, p, record)
+	}, func() { r.coordinate(checkpoint.Written{}) })
+}
+
+func (r *Runner) prune(prune checkpoint.Prune) {
+	if r.records.pruning {
+		r.records.nextPrune = &prune
+		return
+	}
+	r.records.pruning, r.records.nextPrune = true, nil
+	prune.Retained = slices.Concat(prune.Retained, r.pinnedParts())
+	fence, id, location := r.Fence(), r.run.Job, r.job.CheckpointDir
+	var sweepErr error
+	r.write("prune checkpoints", func(ctx context.Context, env Env) error {
+		if err := env.PruneCheckpoints(ctx, fence, id, prune.RetainFrom, prune.ForgetBelow); err != nil {
+			return err
+		}
+		sweepErr = snapshot.Sweep(env.OpenFolder(location), prune.Newest, prune.Retained)
+		return nil
+	}, func() {
+		if sweepErr != nil { // The next sweep tries these files again.
+			r.turn.Warn("cannot delete old checkpoint files", r.jobAttr(), slog.String("error", sweepErr.Error()))
+		}
+		if r.records.pruning = false; r.records.nextPrune != nil {
+			r.prune(*r.records.nextPrune)
+		}
+	})
+}
+
+// write calls stored once a write has landed. If the job's row is gone it never will, and the job fails.
+func (r *Runner) write(what string, work func(context.Context, Env) error, stored func()) {
+	r.tenure.Do(what, work, func(err error) {
+		if err == nil {
+			stored()
+			return
+		}
+		r.result = &protocol.Result{Status: protocol.StatusFailed, Failure: fmt.Sprintf("cannot %s: %v", what, err), EndedAt: r.turn.Now}
+	})
+}
