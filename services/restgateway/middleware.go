@@ -1,0 +1,112 @@
+package restgateway
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/neap-stream/neap/internal/artifact"
+	"github.com/neap-stream/neap/internal/jobspec"
+)
+
+// VersionHeader is on every response. It lets a client tell a gateway from
+// whatever else is at an address, such as Flink, whose default port is the same.
+const VersionHeader = "Neap-Api-Version"
+
+var identify = middleware.SetHeader(VersionHeader, strings.TrimPrefix(versionPrefix, "/v"))
+
+func countRequests(registry prometheus.Registerer) func(http.Handler) http.Handler {
+	requests := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "neap_http_requests_total",
+		Help: "Requests answered by the REST gateway.",
+	}, []string{"route", "code"})
+	registry.MustRegister(requests)
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+			next.ServeHTTP(recorder, r)
+			requests.WithLabelValues(routeLabel(r), strconv.Itoa(recorder.Status())).Inc()
+		})
+	}
+}
+
+// routeLabel takes a bounded number of values, whatever clients send.
+func routeLabel(r *http.Request) string {
+	pattern := chi.RouteContext(r.Context()).RoutePattern()
+	if pattern == "" || strings.HasSuffix(pattern, "*") {
+		return "other"
+	}
+	return r.Method + " " + strings.TrimPrefix(pattern, versionPrefix)
+}
+
+func (g *gateway) recoverPanics(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				g.writeError(w, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		next.ServeHTTP(w, r)
+	})
+}
+
+// bodyTimeout bounds the wait for a request's body, unless that is an artifact.
+const bodyTimeout = 30 * time.Second
+
+// boundBody limits a body's size, and the time that it takes to arrive. But for an artifact, a job is the largest kind.
+func (g *gateway) boundBody(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		size, timeout := int64(jobspec.MaxSize), bodyTimeout
+		if isUpload(r) {
+			if size, timeout = artifact.MaxSize, artifact.UploadTimeout; r.ContentLength > size {
+				g.writeError(w, r, artifactTooLarge())
+				return
+			}
+		}
+		if r.ContentLength != 0 {
+			// The server clears the deadline itself once the body has been read.
+			if err := http.NewResponseController(w).SetReadDeadline(time.Now().Add(timeout)); err != nil {
+				g.writeError(w, r, err)
+				return
+			}
+			r = r.WithContext(r.Context()) // A copy, since the server looks at the body of its own.
+			r.Body = http.MaxBytesReader(w, r.Body, size)
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (g *gateway) requireToken(token string) func(http.Handler) http.Handler {
+	// Digests are compared so that the time taken does not show the token's length either.
+	digest := func(token string) []byte {
+		sum := sha256.Sum256([]byte(strings.TrimSpace(token)))
+		return sum[:]
+	}
+	want := digest(token)
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			bearer := strings.EqualFold(scheme, "Bearer") && given != ""
+			probe := r.URL.Path == "/healthz" || r.URL.Path == "/readyz"
+			if probe || (bearer && subtle.ConstantTimeCompare(digest(given), want) == 1) {
+				next.ServeHTTP(w, r)
+				return
+			}
+			reason := `this gateway needs a token, in the header "Authorization: Bearer TOKEN"`
+			if bearer {
+				reason = "the token is not the one that this gateway was started with"
+			}
+			w.Header().Set("WWW-Authenticate", `Bearer realm="neap"`)
+			g.writeError(w, r, refuse(http.StatusUnauthorized, "%s", reason))
+		})
+	}
+}
