@@ -1,0 +1,117 @@
+// Package cli is the neap command.
+//
+// Results go to standard output and everything else to standard error. Every
+// flag is also an environment variable. The exit code is 0 for success, 1 for a
+// failure, and 2 for a bad job or bad usage.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/neap-stream/neap/pkg/sdk"
+	"github.com/neap-stream/neap/services/taskmanager"
+)
+
+// The groups of the help page. A command names its own in GroupID.
+const (
+	clusterGroup = "cluster"
+	jobGroup     = "jobs"
+)
+
+// commands lists every command, each of which does its work in RunE.
+func commands(functions []sdk.Registration) []*cobra.Command {
+	return []*cobra.Command{
+		newRunCommand(functions),
+		newServeCommand(functions),
+		newGatewayCommand(),
+		newDispatcherCommand(),
+		newJobMasterCommand(),
+		newTaskManagerCommand(functions),
+		newHealthCommand(),
+		newValidateCommand(),
+		newSubmitCommand(),
+		newListCommand(),
+		newStatusCommand(),
+		newCancelCommand(),
+		newStopCommand(),
+		newSavepointCommand(),
+		newCheckpointCommand(),
+		newUpgradeCommand(),
+		newRescaleCommand(),
+	}
+}
+
+// Main runs the command in args, which does not include the program's name, and returns the exit code.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, functions ...sdk.Registration) int {
+	if err := taskmanager.CheckFunctions(functions); err != nil {
+		return report(stderr, badUsage(err))
+	}
+	root := newRoot(commands(functions))
+	if len(functions) > 0 { // The commands that it suggests must run this binary, since neap lacks its functions.
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: shellWord(os.Args[0])}
+	}
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return execute(ctx, root, args)
+}
+
+func newRoot(commands []*cobra.Command) *cobra.Command {
+	root := &cobra.Command{
+		Use:               "neap",
+		Long:              "Neap runs stateful stream jobs that use whatever workers exist.",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyEnvironment(cmd.Flags()) },
+	}
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetUsageTemplate(root.UsageTemplate() + environmentHelp)
+	root.AddGroup(&cobra.Group{ID: clusterGroup, Title: "Run a cluster:"}, &cobra.Group{ID: jobGroup, Title: "Work with jobs:"})
+	root.AddCommand(commands...)
+	root.SetHelpCommand(newHelpCommand())
+	return root
+}
+
+// newHelpCommand replaces cobra's, which succeeds when asked about a command that does not exist.
+func newHelpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [COMMAND]",
+		Short: "Describe a command",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, _, err := cmd.Root().Find(args)
+			if err != nil {
+				return err
+			}
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string) int {
+	// Cobra's errors have no types. Whatever goes wrong before a command starts is bad usage.
+	started := false
+	for _, cmd := range root.Commands() {
+		if run := cmd.RunE; run != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				started = true
+				return run(cmd, args)
+			}
+		}
+	}
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitSuccess
+	}
+	if !started {
+		err = badUsage(fmt.Errorf("%s\nSee '%s --help'", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+	}
+	return report(root.ErrOrStderr(), err)
+}
