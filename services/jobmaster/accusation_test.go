@@ -59,6 +59,32 @@ func TestTheFirstToObeyAStopIsNoFailure(t *testing.T) {
 	c.wantFailures()
 }
 
+// stopWithOneUnheard restarts the job. The word of b's broken connections comes before b's own answer to the stop.
+func stopWithOneUnheard(t *testing.T) *cluster {
+	t.Helper()
+	c := runningCluster(t, nil)
+	c.a.slowToStop, c.b.dead = true, true
+	c.fail(c.a, protocol.TaskFailure)
+	c.a.Phase, c.a.Lost, c.a.slowToStop = protocol.PhaseStopped, []protocol.TaskManagerID{"b"}, false
+	c.Step(c.a.report())
+	return c
+}
+
+func TestTheFirstToObeyAStopKeepsItsPlaceThoughItIsHeardLast(t *testing.T) {
+	c := stopWithOneUnheard(t)
+	c.Advance(protocol.HeartbeatInterval / 2)
+	c.wantState(store.Restarting)
+	c.b.dead = false
+	c.obey(c.b, protocol.Directive{Number: 1})
+	c.wantRunning(2, 2)
+}
+
+func TestATaskManagerKilledDuringAStopIsAwaitedForOneHeartbeat(t *testing.T) {
+	c := stopWithOneUnheard(t)
+	c.Advance(protocol.HeartbeatInterval)
+	c.wantRunning(2, 1)
+}
+
 func TestAGiverKilledDuringTheCutIsNotAwaited(t *testing.T) {
 	c, cut := cuttingCluster(t, nil)
 	c.a.dead = true

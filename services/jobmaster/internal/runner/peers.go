@@ -79,8 +79,8 @@ func (r *Runner) watchHeartbeats(tick bool) {
 // They break only when a process ends or is told to stop, or the network fails. If it lives, its answer to the stop clears it.
 func (r *Runner) heedAccusations() {
 	for _, id := range r.peerIDs() {
-		if r.tasks.involve(id) {
-			for _, lost := range r.reportOf(id).Lost {
+		if accused := r.reportOf(id).Lost; len(accused) > 0 && r.tasks.involve(id) && !r.awaitsAnswersToStop() {
+			for _, lost := range accused {
 				r.accuse(lost, r.tasks.layout.Number, r.reportOf(lost).Phase)
 			}
 		}
@@ -94,6 +94,12 @@ func (r *Runner) heedAccusations() {
 			}
 		}
 	}
+}
+
+// awaitsAnswersToStop gives the hosts one heartbeat to answer. The first to obey breaks its connections, and word of
+// that may outrun its answer. To believe it at once would deploy the job without that host, only to rescale again.
+func (r *Runner) awaitsAnswersToStop() bool {
+	return r.tasks.goal == stop && !r.turn.Due(r.tasks.stopSince.Add(r.plan.Settings.HeartbeatInterval))
 }
 
 func (r *Runner) accuse(id protocol.TaskManagerID, number protocol.DeploymentID, phase protocol.Phase) {

@@ -3,6 +3,7 @@ package runner
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/internal/store"
@@ -24,6 +25,8 @@ type tasks struct {
 	goal   goal
 	layout protocol.Layout
 	hosts  []protocol.TaskManagerID
+	// stopSince is when the goal became stop.
+	stopSince time.Time
 	// adopted says that another jobmaster deployed the tasks.
 	adopted bool
 	// splits is set once the table is stored.
@@ -61,7 +64,7 @@ func (r *Runner) adopt() {
 }
 
 func (r *Runner) stopTasks(layout protocol.Layout) {
-	r.tasks.goal, r.tasks.layout, r.tasks.hosts = stop, layout, layout.TaskManagers()
+	r.tasks.goal, r.tasks.layout, r.tasks.hosts, r.tasks.stopSince = stop, layout, layout.TaskManagers(), r.turn.Now
 	for _, id := range r.tasks.hosts {
 		r.peer(id)
 	}
