@@ -1,11 +1,16 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"slices"
+	"strconv"
 	"sync"
 	"testing"
+
+	sockets "github.com/shirou/gopsutil/v4/net"
 )
 
 // heldAtLeast tells a request that is held from a keep-alive.
@@ -120,23 +125,41 @@ func (p *Proxy) HoldAfter(bytes int) {
 	})
 }
 
-// AwaitHeld waits until requests are held on at least so many connections.
-func (p *Proxy) AwaitHeld(connections int) {
+// AwaitHeld waits until a request of one of some processes is held, and returns that one's index.
+func (p *Proxy) AwaitHeld(clients ...*Process) (held int) {
 	p.t.Helper()
-	Eventually(p.t, fmt.Sprintf("%d connections to be held", connections), func() error {
-		held := 0
-		p.change(func() {
-			for l := range p.links {
-				if l.held > 0 {
-					held++
+	Eventually(p.t, "a request to be held", func() error {
+		callers := p.heldCallers()
+		if len(callers) == 0 {
+			return errors.New("none is")
+		}
+		for held = range clients {
+			connections, err := sockets.ConnectionsPid("tcp", int32(clients[held].PID()))
+			if err != nil {
+				return err
+			}
+			for _, c := range connections {
+				if addressOf(c.Raddr) == p.Address && slices.Contains(callers, addressOf(c.Laddr)) {
+					return nil
 				}
 			}
-		})
-		if held < connections {
-			return fmt.Errorf("%d are", held)
 		}
-		return nil
+		return fmt.Errorf("only those from %v are", callers)
 	})
+	return held
+}
+
+func addressOf(end sockets.Addr) string { return net.JoinHostPort(end.IP, strconv.Itoa(int(end.Port))) }
+
+func (p *Proxy) heldCallers() (addresses []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for l := range p.links {
+		if l.held > 0 {
+			addresses = append(addresses, l.client.RemoteAddr().String())
+		}
+	}
+	return addresses
 }
 
 // Release lets everything pass again, what was held first.

@@ -147,7 +147,10 @@ func (r *pipelineRun) awaitExactOutput() {
 	})
 }
 
-// holdCommits returns once every taskmanager is stuck so many bytes into its commits, which follow a stored checkpoint.
+// holdCommits returns once r.workers[0] is stuck so many bytes into its commits, which follow a stored checkpoint.
+//
+// It cannot choose that taskmanager, or wait for them all: the first checkpoint may catch rows on
+// only some, and no other follows while their commits are held.
 func (r *pipelineRun) holdCommits(afterBytes, records int) {
 	r.t.Helper()
 	r.awaitExactOutput()
@@ -155,7 +158,8 @@ func (r *pipelineRun) holdCommits(afterBytes, records int) {
 	r.running.AwaitNewCheckpoint()
 	r.gate.HoldAfter(afterBytes)
 	r.feed(records)
-	r.gate.AwaitHeld(len(r.workers))
+	held := r.gate.AwaitHeld(r.workers...)
+	r.workers[0], r.workers[held] = r.workers[held], r.workers[0]
 }
 
 func (r *pipelineRun) killOne() {

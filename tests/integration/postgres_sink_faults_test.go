@@ -73,7 +73,7 @@ func TestPostgresSinkOutlastsATaskManagerFrozenInMidCopy(t *testing.T) {
 	c := d.Serve("--slots", "0")
 	frozen := c.AddTaskManager(1)
 	job := c.Gateway.Submit(d.Write("job.yaml", "config: {execution.checkpointing.interval: 1h}\n"+postgresJob(sequenceOf(50000, "i AS n"), "table: t")), nil)
-	gate.AwaitHeld(1)
+	gate.AwaitHeld(frozen)
 	frozen.Signal(syscall.SIGSTOP)
 	const copying = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'COPY%' AND wait_event = 'ClientRead'"
 	d.await(copying, "(1)")
