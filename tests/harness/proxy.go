@@ -13,7 +13,7 @@ import (
 	sockets "github.com/shirou/gopsutil/v4/net"
 )
 
-// heldAtLeast tells a request that is held from a keep-alive.
+// heldAtLeast tells a request that is held from a keep-alive. A connection's first bytes are a request however few they are.
 const heldAtLeast = 32
 
 // Proxy stands before a TCP server, and can hold what clients send, to stop them at a chosen point.
@@ -32,7 +32,7 @@ type Proxy struct {
 type link struct {
 	client, server  net.Conn
 	allowance, held int
-	cut             bool
+	begun, cut      bool
 }
 
 // NewProxy relays each connection to the address that target returns then, or refuses it for "".
@@ -98,10 +98,10 @@ func (p *Proxy) relay(client net.Conn, address string) {
 func (p *Proxy) admit(l *link, size int) (allowed int, open bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for l.held = size; l.allowance == 0 && size >= heldAtLeast && !l.cut; {
+	for l.held = size; l.allowance == 0 && (size >= heldAtLeast || !l.begun) && !l.cut; {
 		p.changed.Wait()
 	}
-	if l.held, allowed = 0, size; l.allowance >= 0 {
+	if l.begun, l.held, allowed = true, 0, size; l.allowance >= 0 {
 		allowed = min(size, l.allowance)
 		l.allowance -= allowed
 	}
