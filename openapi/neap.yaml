@@ -34,6 +34,16 @@ paths:
           description: The taskmanagers, by id.
           content: {application/json: {schema: {$ref: "#/components/schemas/TaskManagers"}}}
         default: {$ref: "#/components/responses/Error"}
+  /advice:
+    get:
+      operationId: getAdvice
+      summary: Say how many taskmanagers the cluster needs.
+      description: An autoscaler sets the number of taskmanagers to `taskmanagers`. It is damped already.
+      responses:
+        "200":
+          description: The advice, and each job's part in it.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Advice"}}}
+        default: {$ref: "#/components/responses/Error"}
   /artifacts/{digest}:
     parameters:
       - name: digest
@@ -289,6 +299,32 @@ paths:
           description: One entry per deployment, oldest first.
           content: {application/json: {schema: {$ref: "#/components/schemas/Rescales"}}}
         default: {$ref: "#/components/responses/Error"}
+  /jobs/{jobid}/activity:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    get:
+      operationId: getActivity
+      summary: Measure what a job's tasks are doing.
+      description: The dispatchers keep these figures in memory for an hour, also after the job has ended.
+      parameters:
+        - name: span
+          in: query
+          description: How many seconds the timeline goes back.
+          schema: {type: integer, minimum: 0, maximum: 3600, default: 300}
+      responses:
+        "200":
+          description: The figures.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Activity"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /jobs/{jobid}/diagnosis:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    get:
+      operationId: getDiagnosis
+      summary: Say why a job has no output, if it has none.
+      responses:
+        "200":
+          description: The first cause that applies.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Diagnosis"}}}
+        default: {$ref: "#/components/responses/Error"}
   /jobs/{jobid}/exceptions:
     parameters: [{$ref: "#/components/parameters/JobId"}]
     get:
@@ -317,8 +353,9 @@ components:
   responses:
     Error:
       description: >
-        400 for a malformed request, 401 for a missing or wrong token, 404 for an unknown job or route,
-        409 for a conflict, and 503 while Postgres, NATS or the dispatcher is away.
+        400 for a malformed request, 401 for a missing or wrong token, 403 for another site's page or an unknown
+        host name, 404 for an unknown job or route, 409 for a conflict, and 503 while Postgres, NATS or the
+        dispatcher is away.
       content: {application/json: {schema: {$ref: "#/components/schemas/Errors"}}}
   schemas:
     Errors:
@@ -607,6 +644,99 @@ components:
       properties:
         state: {$ref: "#/components/schemas/SchedulerState"}
         duration: {type: integer, format: int64}
+
+    Activity:
+      type: object
+      required: [now, vertices, timeline]
+      properties:
+        now: {type: integer, format: int64}
+        vertices:
+          type: array
+          description: The last few seconds. It is empty while no tasks run.
+          items: {$ref: "#/components/schemas/VertexActivity"}
+        timeline:
+          type: array
+          description: Oldest first. There is a point each second for five minutes, and each ten before that, but none while no tasks ran.
+          items: {$ref: "#/components/schemas/ActivityPoint"}
+        progress: {$ref: "#/components/schemas/InputProgress"}
+    VertexActivity:
+      type: object
+      description: The vertices of a chain share a thread, and so have the same `busy`, `backpressured` and `watermark`.
+      required: [id, in-rate, out-rate, busy, backpressured, subtasks]
+      properties:
+        id: {type: string}
+        in-rate: {type: number, format: double, description: "Records a second, over all subtasks. A source counts those that it read."}
+        out-rate: {type: number, format: double, description: "The same for its main output. A sink counts those that it wrote."}
+        busy: {type: number, format: double, description: "The share of time, from 0 to 1, that its busiest subtask worked."}
+        backpressured: {type: number, format: double, description: The largest share of time that a subtask waited for room downstream or in a sink.}
+        watermark: {type: integer, format: int64, description: "The lowest of the subtasks that hold event time. Left out until there is one, and once the input has ended."}
+        backlog: {type: integer, format: int64, description: The records that a JetStream or Kafka source has yet to read.}
+        subtasks: {type: array, items: {$ref: "#/components/schemas/SubtaskActivity"}}
+    SubtaskActivity:
+      type: object
+      required: [index, taskmanager, in-rate, busy, backpressured]
+      properties:
+        index: {type: integer}
+        taskmanager: {type: string}
+        in-rate: {type: number, format: double}
+        busy: {type: number, format: double}
+        backpressured: {type: number, format: double}
+        watermark: {type: integer, format: int64}
+    ActivityPoint:
+      type: object
+      required: [time, read-rate, write-rate, parallelism]
+      properties:
+        time: {type: integer, format: int64}
+        read-rate: {type: number, format: double, description: "Records a second, over all sources."}
+        write-rate: {type: number, format: double, description: "Records a second, over all sinks."}
+        backlog: {type: integer, format: int64, description: Over the sources that know theirs.}
+        parallelism: {type: integer, description: The largest of any vertex.}
+    InputProgress:
+      type: object
+      description: It is there if every source is bounded and knows its size.
+      required: [done]
+      properties:
+        done: {type: number, format: double, description: "The share of the input that has been read, from 0 to 1."}
+        remaining: {type: integer, format: int64, description: "How long the rest will take at the present pace, if there is one."}
+    Diagnosis:
+      type: object
+      required: [cause, message]
+      properties:
+        cause:
+          type: string
+          description: "`OK` means that output flows. Later releases may add causes."
+          enum: [OK, ENDED, NOT_RUNNING, WAITING_FOR_SLOTS, SINK_BLOCKED, SOURCE_BLOCKED, CHECKPOINTS_FAILING, WATERMARK_HELD,
+            ROWS_LATE, ROWS_BAD, AWAITING_CHECKPOINT, NO_INPUT, ROWS_HELD]
+        message: {type: string, description: "One sentence, with the remedy if there is one."}
+        vertex: {type: string, description: The vertex that it is about.}
+    Advice:
+      type: object
+      required: [taskmanagers, current-taskmanagers, slots, slots-per-taskmanager, jobs]
+      properties:
+        taskmanagers: {type: integer, description: How many the cluster needs.}
+        current-taskmanagers: {type: integer, description: "How many it has, without those that are draining."}
+        slots: {type: integer, description: How many slots the jobs need.}
+        slots-per-taskmanager: {type: integer, description: What a new taskmanager is expected to bring.}
+        jobs: {type: array, items: {$ref: "#/components/schemas/JobAdvice"}}
+    JobAdvice:
+      type: object
+      required: [jid, slots, current-slots, reason, chains]
+      properties:
+        jid: {$ref: "#/components/schemas/JobId"}
+        slots: {type: integer, description: How many the job needs.}
+        current-slots: {type: integer, description: How many it runs on.}
+        reason: {type: string, description: One sentence.}
+        chains: {type: array, items: {$ref: "#/components/schemas/ChainAdvice"}, description: The latest measurement. It is empty until there is one.}
+    ChainAdvice:
+      type: object
+      required: [id, parallelism, needed, true-rate, target-rate]
+      properties:
+        id: {type: string, description: The id of the chain's first vertex.}
+        parallelism: {type: integer, description: What it had when it was measured.}
+        needed: {type: integer, description: The parallelism that the target rate takes.}
+        true-rate: {type: number, format: double, description: The records that one subtask takes in a second of work.}
+        target-rate: {type: number, format: double, description: The records a second that it should take.}
+        limit: {type: string, description: "Why more subtasks than `needed` would not help, if it could use the capacity."}
 
     TriggerId: {type: string, pattern: "^[0-9a-fA-F]{32}$"}
     GivenTriggerId:

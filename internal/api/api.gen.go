@@ -54,6 +54,57 @@ func (e CheckpointStatus) Valid() bool {
 	}
 }
 
+// Defines values for DiagnosisCause.
+const (
+	DiagnosisCauseAWAITINGCHECKPOINT DiagnosisCause = "AWAITING_CHECKPOINT"
+	DiagnosisCauseCHECKPOINTSFAILING DiagnosisCause = "CHECKPOINTS_FAILING"
+	DiagnosisCauseENDED              DiagnosisCause = "ENDED"
+	DiagnosisCauseNOINPUT            DiagnosisCause = "NO_INPUT"
+	DiagnosisCauseNOTRUNNING         DiagnosisCause = "NOT_RUNNING"
+	DiagnosisCauseOK                 DiagnosisCause = "OK"
+	DiagnosisCauseROWSBAD            DiagnosisCause = "ROWS_BAD"
+	DiagnosisCauseROWSHELD           DiagnosisCause = "ROWS_HELD"
+	DiagnosisCauseROWSLATE           DiagnosisCause = "ROWS_LATE"
+	DiagnosisCauseSINKBLOCKED        DiagnosisCause = "SINK_BLOCKED"
+	DiagnosisCauseSOURCEBLOCKED      DiagnosisCause = "SOURCE_BLOCKED"
+	DiagnosisCauseWAITINGFORSLOTS    DiagnosisCause = "WAITING_FOR_SLOTS"
+	DiagnosisCauseWATERMARKHELD      DiagnosisCause = "WATERMARK_HELD"
+)
+
+// Valid indicates whether the value is a known member of the DiagnosisCause enum.
+func (e DiagnosisCause) Valid() bool {
+	switch e {
+	case DiagnosisCauseAWAITINGCHECKPOINT:
+		return true
+	case DiagnosisCauseCHECKPOINTSFAILING:
+		return true
+	case DiagnosisCauseENDED:
+		return true
+	case DiagnosisCauseNOINPUT:
+		return true
+	case DiagnosisCauseNOTRUNNING:
+		return true
+	case DiagnosisCauseOK:
+		return true
+	case DiagnosisCauseROWSBAD:
+		return true
+	case DiagnosisCauseROWSHELD:
+		return true
+	case DiagnosisCauseROWSLATE:
+		return true
+	case DiagnosisCauseSINKBLOCKED:
+		return true
+	case DiagnosisCauseSOURCEBLOCKED:
+		return true
+	case DiagnosisCauseWAITINGFORSLOTS:
+		return true
+	case DiagnosisCauseWATERMARKHELD:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ExecutionResultApplicationStatus.
 const (
 	ExecutionResultApplicationStatusCANCELED  ExecutionResultApplicationStatus = "CANCELED"
@@ -318,12 +369,79 @@ func (e CancelJobParamsMode) Valid() bool {
 	}
 }
 
+// Activity defines model for Activity.
+type Activity struct {
+	Now int64 `json:"now"`
+
+	// Progress It is there if every source is bounded and knows its size.
+	Progress *InputProgress `json:"progress,omitempty"`
+
+	// Timeline Oldest first. There is a point each second for five minutes, and each ten before that, but none while no tasks ran.
+	Timeline []ActivityPoint `json:"timeline"`
+
+	// Vertices The last few seconds. It is empty while no tasks run.
+	Vertices []VertexActivity `json:"vertices"`
+}
+
+// ActivityPoint defines model for ActivityPoint.
+type ActivityPoint struct {
+	// Backlog Over the sources that know theirs.
+	Backlog *int64 `json:"backlog,omitempty"`
+
+	// Parallelism The largest of any vertex.
+	Parallelism int `json:"parallelism"`
+
+	// ReadRate Records a second, over all sources.
+	ReadRate float64 `json:"read-rate"`
+	Time     int64   `json:"time"`
+
+	// WriteRate Records a second, over all sinks.
+	WriteRate float64 `json:"write-rate"`
+}
+
+// Advice defines model for Advice.
+type Advice struct {
+	// CurrentTaskmanagers How many it has, without those that are draining.
+	CurrentTaskmanagers int         `json:"current-taskmanagers"`
+	Jobs                []JobAdvice `json:"jobs"`
+
+	// Slots How many slots the jobs need.
+	Slots int `json:"slots"`
+
+	// SlotsPerTaskmanager What a new taskmanager is expected to bring.
+	SlotsPerTaskmanager int `json:"slots-per-taskmanager"`
+
+	// Taskmanagers How many the cluster needs.
+	Taskmanagers int `json:"taskmanagers"`
+}
+
 // Artifact defines model for Artifact.
 type Artifact struct {
 	Digest string `json:"digest"`
 
 	// Size In bytes.
 	Size int64 `json:"size"`
+}
+
+// ChainAdvice defines model for ChainAdvice.
+type ChainAdvice struct {
+	// Id The id of the chain's first vertex.
+	Id string `json:"id"`
+
+	// Limit Why more subtasks than `needed` would not help, if it could use the capacity.
+	Limit *string `json:"limit,omitempty"`
+
+	// Needed The parallelism that the target rate takes.
+	Needed int `json:"needed"`
+
+	// Parallelism What it had when it was measured.
+	Parallelism int `json:"parallelism"`
+
+	// TargetRate The records a second that it should take.
+	TargetRate float64 `json:"target-rate"`
+
+	// TrueRate The records that one subtask takes in a second of work.
+	TrueRate float64 `json:"true-rate"`
 }
 
 // Checkpoint defines model for Checkpoint.
@@ -381,6 +499,21 @@ type Checkpoints struct {
 	History []Checkpoint      `json:"history"`
 	Latest  LatestCheckpoints `json:"latest"`
 }
+
+// Diagnosis defines model for Diagnosis.
+type Diagnosis struct {
+	// Cause `OK` means that output flows. Later releases may add causes.
+	Cause DiagnosisCause `json:"cause"`
+
+	// Message One sentence, with the remedy if there is one.
+	Message string `json:"message"`
+
+	// Vertex The vertex that it is about.
+	Vertex *string `json:"vertex,omitempty"`
+}
+
+// DiagnosisCause `OK` means that output flows. Later releases may add causes.
+type DiagnosisCause string
 
 // Empty defines model for Empty.
 type Empty = map[string]any
@@ -448,6 +581,31 @@ type FailureCause struct {
 
 // GivenTriggerId Repeating one starts nothing new. Without one, the gateway makes one up.
 type GivenTriggerId = string
+
+// InputProgress It is there if every source is bounded and knows its size.
+type InputProgress struct {
+	// Done The share of the input that has been read, from 0 to 1.
+	Done float64 `json:"done"`
+
+	// Remaining How long the rest will take at the present pace, if there is one.
+	Remaining *int64 `json:"remaining,omitempty"`
+}
+
+// JobAdvice defines model for JobAdvice.
+type JobAdvice struct {
+	// Chains The latest measurement. It is empty until there is one.
+	Chains []ChainAdvice `json:"chains"`
+
+	// CurrentSlots How many it runs on.
+	CurrentSlots int   `json:"current-slots"`
+	Jid          JobId `json:"jid"`
+
+	// Reason One sentence.
+	Reason string `json:"reason"`
+
+	// Slots How many the job needs.
+	Slots int `json:"slots"`
+}
 
 // JobDetail defines model for JobDetail.
 type JobDetail struct {
@@ -738,6 +896,16 @@ type Submitted struct {
 	Warning *string `json:"warning,omitempty"`
 }
 
+// SubtaskActivity defines model for SubtaskActivity.
+type SubtaskActivity struct {
+	Backpressured float64 `json:"backpressured"`
+	Busy          float64 `json:"busy"`
+	InRate        float64 `json:"in-rate"`
+	Index         int     `json:"index"`
+	Taskmanager   string  `json:"taskmanager"`
+	Watermark     *int64  `json:"watermark,omitempty"`
+}
+
 // TaskCounts A task is one subtask of a chain of vertices.
 type TaskCounts struct {
 	Canceled     int `json:"canceled"`
@@ -782,6 +950,29 @@ type TriggerId = string
 // Triggered defines model for Triggered.
 type Triggered struct {
 	RequestId TriggerId `json:"request-id"`
+}
+
+// VertexActivity The vertices of a chain share a thread, and so have the same `busy`, `backpressured` and `watermark`.
+type VertexActivity struct {
+	// Backlog The records that a JetStream or Kafka source has yet to read.
+	Backlog *int64 `json:"backlog,omitempty"`
+
+	// Backpressured The largest share of time that a subtask waited for room downstream or in a sink.
+	Backpressured float64 `json:"backpressured"`
+
+	// Busy The share of time, from 0 to 1, that its busiest subtask worked.
+	Busy float64 `json:"busy"`
+	Id   string  `json:"id"`
+
+	// InRate Records a second, over all subtasks. A source counts those that it read.
+	InRate float64 `json:"in-rate"`
+
+	// OutRate The same for its main output. A sink counts those that it wrote.
+	OutRate  float64           `json:"out-rate"`
+	Subtasks []SubtaskActivity `json:"subtasks"`
+
+	// Watermark The lowest of the subtasks that hold event time. Left out until there is one, and once the input has ended.
+	Watermark *int64 `json:"watermark,omitempty"`
 }
 
 // VertexDetail defines model for VertexDetail.
@@ -841,6 +1032,12 @@ type CancelJobParams struct {
 
 // CancelJobParamsMode defines parameters for CancelJob.
 type CancelJobParamsMode string
+
+// GetActivityParams defines parameters for GetActivity.
+type GetActivityParams struct {
+	// Span How many seconds the timeline goes back.
+	Span *int `form:"span,omitempty" json:"span,omitempty"`
+}
 
 // UpgradeJobParams defines parameters for UpgradeJob.
 type UpgradeJobParams struct {
@@ -940,6 +1137,13 @@ func WithRequestEditorFn(fn RequestEditorFn) ClientOption {
 // The interface specification for the client above.
 type ClientInterface interface {
 
+	// GetAdvice Say how many taskmanagers the cluster needs.
+	//
+	// An autoscaler sets the number of taskmanagers to `taskmanagers`. It is damped already.
+	//
+	// Corresponds with GET /advice (the `GetAdvice` operationId).
+	GetAdvice(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetArtifact Find out whether an artifact is stored.
 	//
 	// Corresponds with GET /artifacts/{digest} (the `GetArtifact` operationId).
@@ -994,6 +1198,13 @@ type ClientInterface interface {
 	// Corresponds with PATCH /jobs/{jobid} (the `CancelJob` operationId).
 	CancelJob(ctx context.Context, jobid JobId, params *CancelJobParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetActivity Measure what a job's tasks are doing.
+	//
+	// The dispatchers keep these figures in memory for an hour, also after the job has ended.
+	//
+	// Corresponds with GET /jobs/{jobid}/activity (the `GetActivity` operationId).
+	GetActivity(ctx context.Context, jobid JobId, params *GetActivityParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetCheckpoints Count a job's checkpoints and list the recent ones.
 	//
 	// Corresponds with GET /jobs/{jobid}/checkpoints (the `GetCheckpoints` operationId).
@@ -1017,6 +1228,11 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /jobs/{jobid}/checkpoints/{triggerid} (the `GetCheckpointOperation` operationId).
 	GetCheckpointOperation(ctx context.Context, jobid JobId, triggerid TriggerId, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetDiagnosis Say why a job has no output, if it has none.
+	//
+	// Corresponds with GET /jobs/{jobid}/diagnosis (the `GetDiagnosis` operationId).
+	GetDiagnosis(ctx context.Context, jobid JobId, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetExceptions List a job's recent failures.
 	//
@@ -1126,6 +1342,23 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /taskmanagers (the `ListTaskManagers` operationId).
 	ListTaskManagers(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+}
+
+// GetAdvice Say how many taskmanagers the cluster needs.
+//
+// An autoscaler sets the number of taskmanagers to `taskmanagers`. It is damped already.
+//
+// Corresponds with GET /advice (the `GetAdvice` operationId).
+func (c *Client) GetAdvice(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAdviceRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
 }
 
 // GetArtifact Find out whether an artifact is stored.
@@ -1262,6 +1495,23 @@ func (c *Client) CancelJob(ctx context.Context, jobid JobId, params *CancelJobPa
 	return c.Client.Do(req)
 }
 
+// GetActivity Measure what a job's tasks are doing.
+//
+// The dispatchers keep these figures in memory for an hour, also after the job has ended.
+//
+// Corresponds with GET /jobs/{jobid}/activity (the `GetActivity` operationId).
+func (c *Client) GetActivity(ctx context.Context, jobid JobId, params *GetActivityParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetActivityRequest(c.Server, jobid, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // GetCheckpoints Count a job's checkpoints and list the recent ones.
 //
 // Corresponds with GET /jobs/{jobid}/checkpoints (the `GetCheckpoints` operationId).
@@ -1316,6 +1566,21 @@ func (c *Client) TriggerCheckpoint(ctx context.Context, jobid JobId, body Trigge
 // Corresponds with GET /jobs/{jobid}/checkpoints/{triggerid} (the `GetCheckpointOperation` operationId).
 func (c *Client) GetCheckpointOperation(ctx context.Context, jobid JobId, triggerid TriggerId, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetCheckpointOperationRequest(c.Server, jobid, triggerid)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetDiagnosis Say why a job has no output, if it has none.
+//
+// Corresponds with GET /jobs/{jobid}/diagnosis (the `GetDiagnosis` operationId).
+func (c *Client) GetDiagnosis(ctx context.Context, jobid JobId, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetDiagnosisRequest(c.Server, jobid)
 	if err != nil {
 		return nil, err
 	}
@@ -1605,6 +1870,33 @@ func (c *Client) ListTaskManagers(ctx context.Context, reqEditors ...RequestEdit
 	return c.Client.Do(req)
 }
 
+// NewGetAdviceRequest constructs an http.Request for the GetAdvice method
+func NewGetAdviceRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/advice"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetArtifactRequest constructs an http.Request for the GetArtifact method
 func NewGetArtifactRequest(server string, digest string) (*http.Request, error) {
 	var err error
@@ -1891,6 +2183,67 @@ func NewCancelJobRequest(server string, jobid JobId, params *CancelJobParams) (*
 	return req, nil
 }
 
+// NewGetActivityRequest constructs an http.Request for the GetActivity method
+func NewGetActivityRequest(server string, jobid JobId, params *GetActivityParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jobid", jobid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/activity"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Span != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "span", *params.Span, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewGetCheckpointsRequest constructs an http.Request for the GetCheckpoints method
 func NewGetCheckpointsRequest(server string, jobid JobId) (*http.Request, error) {
 	var err error
@@ -1996,6 +2349,40 @@ func NewGetCheckpointOperationRequest(server string, jobid JobId, triggerid Trig
 	}
 
 	operationPath := "/jobs/" + pathParam0 + "/checkpoints/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetDiagnosisRequest constructs an http.Request for the GetDiagnosis method
+func NewGetDiagnosisRequest(server string, jobid JobId) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "jobid", jobid, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/jobs/" + pathParam0 + "/diagnosis"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -2578,6 +2965,15 @@ func WithBaseURL(baseURL string) ClientOption {
 // ClientWithResponsesInterface is the interface specification for the client with responses above.
 type ClientWithResponsesInterface interface {
 
+	// GetAdviceWithResponse Say how many taskmanagers the cluster needs.
+	//
+	// An autoscaler sets the number of taskmanagers to `taskmanagers`. It is damped already.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /advice (the `GetAdvice` operationId).
+	GetAdviceWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetAdviceResponse, error)
+
 	// GetArtifactWithResponse Find out whether an artifact is stored.
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -2642,6 +3038,15 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with PATCH /jobs/{jobid} (the `CancelJob` operationId).
 	CancelJobWithResponse(ctx context.Context, jobid JobId, params *CancelJobParams, reqEditors ...RequestEditorFn) (*CancelJobResponse, error)
 
+	// GetActivityWithResponse Measure what a job's tasks are doing.
+	//
+	// The dispatchers keep these figures in memory for an hour, also after the job has ended.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{jobid}/activity (the `GetActivity` operationId).
+	GetActivityWithResponse(ctx context.Context, jobid JobId, params *GetActivityParams, reqEditors ...RequestEditorFn) (*GetActivityResponse, error)
+
 	// GetCheckpointsWithResponse Count a job's checkpoints and list the recent ones.
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -2669,6 +3074,13 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /jobs/{jobid}/checkpoints/{triggerid} (the `GetCheckpointOperation` operationId).
 	GetCheckpointOperationWithResponse(ctx context.Context, jobid JobId, triggerid TriggerId, reqEditors ...RequestEditorFn) (*GetCheckpointOperationResponse, error)
+
+	// GetDiagnosisWithResponse Say why a job has no output, if it has none.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /jobs/{jobid}/diagnosis (the `GetDiagnosis` operationId).
+	GetDiagnosisWithResponse(ctx context.Context, jobid JobId, reqEditors ...RequestEditorFn) (*GetDiagnosisResponse, error)
 
 	// GetExceptionsWithResponse List a job's recent failures.
 	//
@@ -2796,6 +3208,54 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /taskmanagers (the `ListTaskManagers` operationId).
 	ListTaskManagersWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListTaskManagersResponse, error)
+}
+
+type GetAdviceResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Advice
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *Error
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAdviceResponse) GetJSON200() *Advice {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetAdviceResponse) GetJSONDefault() *Error {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAdviceResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAdviceResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAdviceResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAdviceResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
 }
 
 type GetArtifactResponse struct {
@@ -3134,6 +3594,54 @@ func (r CancelJobResponse) ContentType() string {
 	return ""
 }
 
+type GetActivityResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Activity
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *Error
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetActivityResponse) GetJSON200() *Activity {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetActivityResponse) GetJSONDefault() *Error {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetActivityResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetActivityResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetActivityResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetActivityResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type GetCheckpointsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -3272,6 +3780,54 @@ func (r GetCheckpointOperationResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GetCheckpointOperationResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetDiagnosisResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Diagnosis
+	// JSONDefault the response for an HTTP default `application/json` response
+	JSONDefault *Error
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetDiagnosisResponse) GetJSON200() *Diagnosis {
+	return r.JSON200
+}
+
+// GetJSONDefault returns the response for an HTTP default `application/json` response
+func (r GetDiagnosisResponse) GetJSONDefault() *Error {
+	return r.JSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetDiagnosisResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetDiagnosisResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetDiagnosisResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetDiagnosisResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -3902,6 +4458,21 @@ func (r ListTaskManagersResponse) ContentType() string {
 	return ""
 }
 
+// GetAdviceWithResponse Say how many taskmanagers the cluster needs.
+//
+// An autoscaler sets the number of taskmanagers to `taskmanagers`. It is damped already.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /advice (the `GetAdvice` operationId).
+func (c *ClientWithResponses) GetAdviceWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetAdviceResponse, error) {
+	rsp, err := c.GetAdvice(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAdviceResponse(rsp)
+}
+
 // GetArtifactWithResponse Find out whether an artifact is stored.
 //
 // Returns a wrapper object for the known response body format(s).
@@ -4014,6 +4585,21 @@ func (c *ClientWithResponses) CancelJobWithResponse(ctx context.Context, jobid J
 	return ParseCancelJobResponse(rsp)
 }
 
+// GetActivityWithResponse Measure what a job's tasks are doing.
+//
+// The dispatchers keep these figures in memory for an hour, also after the job has ended.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{jobid}/activity (the `GetActivity` operationId).
+func (c *ClientWithResponses) GetActivityWithResponse(ctx context.Context, jobid JobId, params *GetActivityParams, reqEditors ...RequestEditorFn) (*GetActivityResponse, error) {
+	rsp, err := c.GetActivity(ctx, jobid, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetActivityResponse(rsp)
+}
+
 // GetCheckpointsWithResponse Count a job's checkpoints and list the recent ones.
 //
 // Returns a wrapper object for the known response body format(s).
@@ -4064,6 +4650,19 @@ func (c *ClientWithResponses) GetCheckpointOperationWithResponse(ctx context.Con
 		return nil, err
 	}
 	return ParseGetCheckpointOperationResponse(rsp)
+}
+
+// GetDiagnosisWithResponse Say why a job has no output, if it has none.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /jobs/{jobid}/diagnosis (the `GetDiagnosis` operationId).
+func (c *ClientWithResponses) GetDiagnosisWithResponse(ctx context.Context, jobid JobId, reqEditors ...RequestEditorFn) (*GetDiagnosisResponse, error) {
+	rsp, err := c.GetDiagnosis(ctx, jobid, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetDiagnosisResponse(rsp)
 }
 
 // GetExceptionsWithResponse List a job's recent failures.
@@ -4293,6 +4892,39 @@ func (c *ClientWithResponses) ListTaskManagersWithResponse(ctx context.Context, 
 		return nil, err
 	}
 	return ParseListTaskManagersResponse(rsp)
+}
+
+// ParseGetAdviceResponse parses an HTTP response from a GetAdviceWithResponse call
+func ParseGetAdviceResponse(rsp *http.Response) (*GetAdviceResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAdviceResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Advice
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
 }
 
 // ParseGetArtifactResponse parses an HTTP response from a GetArtifactWithResponse call
@@ -4526,6 +5158,39 @@ func ParseCancelJobResponse(rsp *http.Response) (*CancelJobResponse, error) {
 	return response, nil
 }
 
+// ParseGetActivityResponse parses an HTTP response from a GetActivityWithResponse call
+func ParseGetActivityResponse(rsp *http.Response) (*GetActivityResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetActivityResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Activity
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseGetCheckpointsResponse parses an HTTP response from a GetCheckpointsWithResponse call
 func ParseGetCheckpointsResponse(rsp *http.Response) (*GetCheckpointsResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -4608,6 +5273,39 @@ func ParseGetCheckpointOperationResponse(rsp *http.Response) (*GetCheckpointOper
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest OperationInfo
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetDiagnosisResponse parses an HTTP response from a GetDiagnosisWithResponse call
+func ParseGetDiagnosisResponse(rsp *http.Response) (*GetDiagnosisResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetDiagnosisResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Diagnosis
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
@@ -5056,6 +5754,9 @@ func ParseListTaskManagersResponse(rsp *http.Response) (*ListTaskManagersRespons
 
 // ServerInterface represents all server handlers.
 type ServerInterface interface {
+	// GetAdvice Say how many taskmanagers the cluster needs.
+	// (GET /advice)
+	GetAdvice(w http.ResponseWriter, r *http.Request)
 	// GetArtifact Find out whether an artifact is stored.
 	// (GET /artifacts/{digest})
 	GetArtifact(w http.ResponseWriter, r *http.Request, digest string)
@@ -5077,6 +5778,9 @@ type ServerInterface interface {
 	// CancelJob Cancel a job.
 	// (PATCH /jobs/{jobid})
 	CancelJob(w http.ResponseWriter, r *http.Request, jobid JobId, params CancelJobParams)
+	// GetActivity Measure what a job's tasks are doing.
+	// (GET /jobs/{jobid}/activity)
+	GetActivity(w http.ResponseWriter, r *http.Request, jobid JobId, params GetActivityParams)
 	// GetCheckpoints Count a job's checkpoints and list the recent ones.
 	// (GET /jobs/{jobid}/checkpoints)
 	GetCheckpoints(w http.ResponseWriter, r *http.Request, jobid JobId)
@@ -5086,6 +5790,9 @@ type ServerInterface interface {
 	// GetCheckpointOperation Follow a triggered checkpoint.
 	// (GET /jobs/{jobid}/checkpoints/{triggerid})
 	GetCheckpointOperation(w http.ResponseWriter, r *http.Request, jobid JobId, triggerid TriggerId)
+	// GetDiagnosis Say why a job has no output, if it has none.
+	// (GET /jobs/{jobid}/diagnosis)
+	GetDiagnosis(w http.ResponseWriter, r *http.Request, jobid JobId)
 	// GetExceptions List a job's recent failures.
 	// (GET /jobs/{jobid}/exceptions)
 	GetExceptions(w http.ResponseWriter, r *http.Request, jobid JobId)
@@ -5130,6 +5837,12 @@ type ServerInterface interface {
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
 type Unimplemented struct{}
 
+// GetAdvice Say how many taskmanagers the cluster needs.
+// (GET /advice)
+func (_ Unimplemented) GetAdvice(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetArtifact Find out whether an artifact is stored.
 // (GET /artifacts/{digest})
 func (_ Unimplemented) GetArtifact(w http.ResponseWriter, r *http.Request, digest string) {
@@ -5172,6 +5885,12 @@ func (_ Unimplemented) CancelJob(w http.ResponseWriter, r *http.Request, jobid J
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetActivity Measure what a job's tasks are doing.
+// (GET /jobs/{jobid}/activity)
+func (_ Unimplemented) GetActivity(w http.ResponseWriter, r *http.Request, jobid JobId, params GetActivityParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // GetCheckpoints Count a job's checkpoints and list the recent ones.
 // (GET /jobs/{jobid}/checkpoints)
 func (_ Unimplemented) GetCheckpoints(w http.ResponseWriter, r *http.Request, jobid JobId) {
@@ -5187,6 +5906,12 @@ func (_ Unimplemented) TriggerCheckpoint(w http.ResponseWriter, r *http.Request,
 // GetCheckpointOperation Follow a triggered checkpoint.
 // (GET /jobs/{jobid}/checkpoints/{triggerid})
 func (_ Unimplemented) GetCheckpointOperation(w http.ResponseWriter, r *http.Request, jobid JobId, triggerid TriggerId) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetDiagnosis Say why a job has no output, if it has none.
+// (GET /jobs/{jobid}/diagnosis)
+func (_ Unimplemented) GetDiagnosis(w http.ResponseWriter, r *http.Request, jobid JobId) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -5276,6 +6001,20 @@ type ServerInterfaceWrapper struct {
 }
 
 type MiddlewareFunc func(http.Handler) http.Handler
+
+// GetAdvice operation middleware
+func (siw *ServerInterfaceWrapper) GetAdvice(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetAdvice(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
 
 // GetArtifact operation middleware
 func (siw *ServerInterfaceWrapper) GetArtifact(w http.ResponseWriter, r *http.Request) {
@@ -5458,6 +6197,48 @@ func (siw *ServerInterfaceWrapper) CancelJob(w http.ResponseWriter, r *http.Requ
 	handler.ServeHTTP(w, r)
 }
 
+// GetActivity operation middleware
+func (siw *ServerInterfaceWrapper) GetActivity(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "jobid" -------------
+	var jobid JobId
+
+	err = runtime.BindStyledParameterWithOptions("simple", "jobid", chi.URLParam(r, "jobid"), &jobid, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "jobid", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetActivityParams
+
+	// ------------- Optional query parameter "span" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "span", r.URL.Query(), &params.Span, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "span"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "span", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetActivity(w, r, jobid, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // GetCheckpoints operation middleware
 func (siw *ServerInterfaceWrapper) GetCheckpoints(w http.ResponseWriter, r *http.Request) {
 
@@ -5536,6 +6317,32 @@ func (siw *ServerInterfaceWrapper) GetCheckpointOperation(w http.ResponseWriter,
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetCheckpointOperation(w, r, jobid, triggerid)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// GetDiagnosis operation middleware
+func (siw *ServerInterfaceWrapper) GetDiagnosis(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "jobid" -------------
+	var jobid JobId
+
+	err = runtime.BindStyledParameterWithOptions("simple", "jobid", chi.URLParam(r, "jobid"), &jobid, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "jobid", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetDiagnosis(w, r, jobid)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -6014,6 +6821,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/taskmanagers", wrapper.ListTaskManagers)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/advice", wrapper.GetAdvice)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/artifacts/{digest}", wrapper.GetArtifact)
 	})
 	r.Group(func(r chi.Router) {
@@ -6074,6 +6884,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/jobs/{jobid}/rescales", wrapper.GetRescales)
 	})
 	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/jobs/{jobid}/activity", wrapper.GetActivity)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/jobs/{jobid}/diagnosis", wrapper.GetDiagnosis)
+	})
+	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/jobs/{jobid}/exceptions", wrapper.GetExceptions)
 	})
 
@@ -6081,6 +6897,44 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 }
 
 type ErrorJSONResponse Errors
+
+type GetAdviceRequestObject struct {
+}
+
+type GetAdviceResponseObject interface {
+	VisitGetAdviceResponse(w http.ResponseWriter) error
+}
+
+type GetAdvice200JSONResponse Advice
+
+func (response GetAdvice200JSONResponse) VisitGetAdviceResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetAdvicedefaultJSONResponse struct {
+	Body       Errors
+	StatusCode int
+}
+
+func (response GetAdvicedefaultJSONResponse) VisitGetAdviceResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
 
 type GetArtifactRequestObject struct {
 	Digest string `json:"digest"`
@@ -6357,6 +7211,46 @@ func (response CancelJobdefaultJSONResponse) VisitCancelJobResponse(w http.Respo
 	return err
 }
 
+type GetActivityRequestObject struct {
+	Jobid  JobId `json:"jobid"`
+	Params GetActivityParams
+}
+
+type GetActivityResponseObject interface {
+	VisitGetActivityResponse(w http.ResponseWriter) error
+}
+
+type GetActivity200JSONResponse Activity
+
+func (response GetActivity200JSONResponse) VisitGetActivityResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetActivitydefaultJSONResponse struct {
+	Body       Errors
+	StatusCode int
+}
+
+func (response GetActivitydefaultJSONResponse) VisitGetActivityResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
 type GetCheckpointsRequestObject struct {
 	Jobid JobId `json:"jobid"`
 }
@@ -6465,6 +7359,45 @@ type GetCheckpointOperationdefaultJSONResponse struct {
 }
 
 func (response GetCheckpointOperationdefaultJSONResponse) VisitGetCheckpointOperationResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetDiagnosisRequestObject struct {
+	Jobid JobId `json:"jobid"`
+}
+
+type GetDiagnosisResponseObject interface {
+	VisitGetDiagnosisResponse(w http.ResponseWriter) error
+}
+
+type GetDiagnosis200JSONResponse Diagnosis
+
+func (response GetDiagnosis200JSONResponse) VisitGetDiagnosisResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetDiagnosisdefaultJSONResponse struct {
+	Body       Errors
+	StatusCode int
+}
+
+func (response GetDiagnosisdefaultJSONResponse) VisitGetDiagnosisResponse(w http.ResponseWriter) error {
 
 	var buf bytes.Buffer
 	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
@@ -6991,6 +7924,9 @@ func (response ListTaskManagersdefaultJSONResponse) VisitListTaskManagersRespons
 
 // StrictServerInterface represents all server handlers.
 type StrictServerInterface interface {
+	// GetAdvice Say how many taskmanagers the cluster needs.
+	// (GET /advice)
+	GetAdvice(ctx context.Context, request GetAdviceRequestObject) (GetAdviceResponseObject, error)
 	// GetArtifact Find out whether an artifact is stored.
 	// (GET /artifacts/{digest})
 	GetArtifact(ctx context.Context, request GetArtifactRequestObject) (GetArtifactResponseObject, error)
@@ -7012,6 +7948,9 @@ type StrictServerInterface interface {
 	// CancelJob Cancel a job.
 	// (PATCH /jobs/{jobid})
 	CancelJob(ctx context.Context, request CancelJobRequestObject) (CancelJobResponseObject, error)
+	// GetActivity Measure what a job's tasks are doing.
+	// (GET /jobs/{jobid}/activity)
+	GetActivity(ctx context.Context, request GetActivityRequestObject) (GetActivityResponseObject, error)
 	// GetCheckpoints Count a job's checkpoints and list the recent ones.
 	// (GET /jobs/{jobid}/checkpoints)
 	GetCheckpoints(ctx context.Context, request GetCheckpointsRequestObject) (GetCheckpointsResponseObject, error)
@@ -7021,6 +7960,9 @@ type StrictServerInterface interface {
 	// GetCheckpointOperation Follow a triggered checkpoint.
 	// (GET /jobs/{jobid}/checkpoints/{triggerid})
 	GetCheckpointOperation(ctx context.Context, request GetCheckpointOperationRequestObject) (GetCheckpointOperationResponseObject, error)
+	// GetDiagnosis Say why a job has no output, if it has none.
+	// (GET /jobs/{jobid}/diagnosis)
+	GetDiagnosis(ctx context.Context, request GetDiagnosisRequestObject) (GetDiagnosisResponseObject, error)
 	// GetExceptions List a job's recent failures.
 	// (GET /jobs/{jobid}/exceptions)
 	GetExceptions(ctx context.Context, request GetExceptionsRequestObject) (GetExceptionsResponseObject, error)
@@ -7102,6 +8044,30 @@ type strictHandler struct {
 	ssi         StrictServerInterface
 	middlewares []StrictMiddlewareFunc
 	options     StrictHTTPServerOptions
+}
+
+// GetAdvice operation middleware
+func (sh *strictHandler) GetAdvice(w http.ResponseWriter, r *http.Request) {
+	var request GetAdviceRequestObject
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetAdvice(ctx, request.(GetAdviceRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetAdvice")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetAdviceResponseObject); ok {
+		if err := validResponse.VisitGetAdviceResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
 }
 
 // GetArtifact operation middleware
@@ -7298,6 +8264,33 @@ func (sh *strictHandler) CancelJob(w http.ResponseWriter, r *http.Request, jobid
 	}
 }
 
+// GetActivity operation middleware
+func (sh *strictHandler) GetActivity(w http.ResponseWriter, r *http.Request, jobid JobId, params GetActivityParams) {
+	var request GetActivityRequestObject
+
+	request.Jobid = jobid
+	request.Params = params
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetActivity(ctx, request.(GetActivityRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetActivity")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetActivityResponseObject); ok {
+		if err := validResponse.VisitGetActivityResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
 // GetCheckpoints operation middleware
 func (sh *strictHandler) GetCheckpoints(w http.ResponseWriter, r *http.Request, jobid JobId) {
 	var request GetCheckpointsRequestObject
@@ -7380,6 +8373,32 @@ func (sh *strictHandler) GetCheckpointOperation(w http.ResponseWriter, r *http.R
 		sh.options.ResponseErrorHandlerFunc(w, r, err)
 	} else if validResponse, ok := response.(GetCheckpointOperationResponseObject); ok {
 		if err := validResponse.VisitGetCheckpointOperationResponse(w); err != nil {
+			sh.options.ResponseErrorHandlerFunc(w, r, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetDiagnosis operation middleware
+func (sh *strictHandler) GetDiagnosis(w http.ResponseWriter, r *http.Request, jobid JobId) {
+	var request GetDiagnosisRequestObject
+
+	request.Jobid = jobid
+
+	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
+		return sh.ssi.GetDiagnosis(ctx, request.(GetDiagnosisRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetDiagnosis")
+	}
+
+	response, err := handler(r.Context(), w, r, request)
+
+	if err != nil {
+		sh.options.ResponseErrorHandlerFunc(w, r, err)
+	} else if validResponse, ok := response.(GetDiagnosisResponseObject); ok {
+		if err := validResponse.VisitGetDiagnosisResponse(w); err != nil {
 			sh.options.ResponseErrorHandlerFunc(w, r, err)
 		}
 	} else if response != nil {

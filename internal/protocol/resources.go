@@ -69,6 +69,8 @@ type Demand struct {
 	// Min and Max are the sufficient and the desired number of slots.
 	Min int `json:"min"`
 	Max int `json:"max"`
+	// Chains is in the order of the plan, which has each after those that feed it.
+	Chains []ChainDemand `json:"chains,omitempty"`
 	// Functions lists the Go functions that each slot must have.
 	Functions []string `json:"functions,omitempty"`
 	// UpgradeFunctions asks whether any taskmanager could run the graph of an upgrade that has not begun.
@@ -81,4 +83,19 @@ type Demand struct {
 	Completion *Completion `json:"completion,omitempty"`
 	// Result is set once the job's end is stored.
 	Result *Result `json:"result,omitempty"`
+}
+
+// ChainDemand is what scaling advice has to know of a chain.
+type ChainDemand struct {
+	// Vertices has the chain's head first.
+	Vertices []string `json:"vertices"`
+	// Group is its slot-sharing group, and Min and Max bound its parallelism.
+	Group string `json:"group"`
+	Min   int    `json:"min"`
+	Max   int    `json:"max"`
+	// Keyed chains cannot share out one key's rows. OneKey ones have no other.
+	Keyed  bool `json:"keyed,omitempty"`
+	OneKey bool `json:"oneKey,omitempty"`
+	// Inputs lists the heads of the chains that feed it.
+	Inputs []string `json:"inputs,omitempty"`
 }

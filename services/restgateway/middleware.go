@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/neap-stream/neap/internal/artifact"
 	"github.com/neap-stream/neap/internal/jobspec"
@@ -23,30 +20,6 @@ import (
 const VersionHeader = "Neap-Api-Version"
 
 var identify = middleware.SetHeader(VersionHeader, strings.TrimPrefix(versionPrefix, "/v"))
-
-func countRequests(registry prometheus.Registerer) func(http.Handler) http.Handler {
-	requests := prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "neap_http_requests_total",
-		Help: "Requests answered by the REST gateway.",
-	}, []string{"route", "code"})
-	registry.MustRegister(requests)
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
-			next.ServeHTTP(recorder, r)
-			requests.WithLabelValues(routeLabel(r), strconv.Itoa(recorder.Status())).Inc()
-		})
-	}
-}
-
-// routeLabel takes a bounded number of values, whatever clients send.
-func routeLabel(r *http.Request) string {
-	pattern := chi.RouteContext(r.Context()).RoutePattern()
-	if pattern == "" || strings.HasSuffix(pattern, "*") {
-		return "other"
-	}
-	return r.Method + " " + strings.TrimPrefix(pattern, versionPrefix)
-}
 
 func (g *gateway) recoverPanics(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

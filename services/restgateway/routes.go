@@ -8,6 +8,7 @@ import (
 
 	"github.com/neap-stream/neap/internal/api"
 	"github.com/neap-stream/neap/internal/ops"
+	"github.com/neap-stream/neap/services/restgateway/internal/web"
 )
 
 // versionPrefix is the second place where every route of the API is served.
@@ -29,12 +30,13 @@ func (g *gateway) routes(token string, profiles bool) (http.Handler, error) {
 	if profiles {
 		ops.AddProfiles(routes)
 	}
+	web.Mount(routes)
 	for _, base := range []string{"", versionPrefix} {
 		api.HandlerWithOptions(server, api.ChiServerOptions{BaseURL: base, BaseRouter: routes.With(validate, g.boundBody), ErrorHandlerFunc: badRequest})
 	}
 
 	front := chi.NewRouter()
-	front.Use(identify, countRequests(registry), g.recoverPanics)
+	front.Use(identify, g.measure(registry), g.recoverPanics)
 	if token != "" {
 		front.Use(g.requireToken(token))
 	}
