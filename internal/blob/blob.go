@@ -2,7 +2,11 @@
 // a directory, or a prefix in an S3 bucket.
 package blob
 
-import "io"
+import (
+	"io"
+
+	"github.com/neap-stream/neap/internal/confine"
+)
 
 // Folder is a flat set of files. A missing file is reported as fs.ErrNotExist.
 type Folder interface {
@@ -26,3 +30,12 @@ type Folder interface {
 
 // Open returns the folder at a location.
 func Open(location string) Folder { return OpenForDrafts(location) }
+
+// Confine returns a folder that fails with confine.ErrOutside where it, or a file in it, leads out of within.
+// Only a directory has links, so any other folder is returned as it is.
+func Confine(folder Folder, within confine.Folders) Folder {
+	if d, ok := folder.(directory); ok {
+		return directory{path: d.path, within: within}
+	}
+	return folder
+}

@@ -10,25 +10,28 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/neap-stream/neap/internal/durable"
+	"github.com/neap-stream/neap/internal/confine"
 )
 
 // directory is a folder of a local or mounted file system.
-type directory string
+type directory struct {
+	path   string
+	within confine.Folders
+}
 
-func (d directory) Locate(name string) string { return filepath.Join(string(d), name) }
+func (d directory) Locate(name string) string { return filepath.Join(d.path, name) }
 
-func (d directory) Prepare() error { return durable.MkdirAll(string(d)) }
+func (d directory) Prepare() error { return d.within.MkdirAll(d.path) }
 
 func (d directory) Put(name string, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(d.Locate(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := d.within.CreateNew(d.Locate(name), 0o644)
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(writeAndSync(file, fill), file.Close()); err != nil {
 		return errors.Join(err, d.Delete(name))
 	}
-	return durable.SyncDir(string(d))
+	return d.within.SyncDir(d.path)
 }
 
 func (d directory) Publish(name string, data []byte) error {
@@ -41,10 +44,10 @@ func (d directory) Publish(name string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Rename(d.Locate(draft), d.Locate(name)); err != nil {
+	if err := d.within.Rename(d.path, draft, name); err != nil {
 		return errors.Join(err, d.Delete(draft))
 	}
-	return durable.SyncDir(string(d))
+	return d.within.SyncDir(d.path)
 }
 
 func writeAndSync(file *os.File, fill func(io.Writer) error) error {
@@ -59,7 +62,7 @@ func writeAndSync(file *os.File, fill func(io.Writer) error) error {
 }
 
 func (d directory) Read(name string, offset, length int64) ([]byte, error) {
-	file, err := os.Open(d.Locate(name))
+	file, err := d.within.Open(d.Locate(name))
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +80,7 @@ func (d directory) Read(name string, offset, length int64) ([]byte, error) {
 }
 
 func (d directory) List() ([]string, error) {
-	entries, err := os.ReadDir(string(d))
+	entries, err := d.within.ReadDir(d.path)
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()
@@ -85,9 +88,9 @@ func (d directory) List() ([]string, error) {
 	return names, ignoreMissing(err)
 }
 
-func (d directory) Delete(name string) error { return ignoreMissing(os.Remove(d.Locate(name))) }
+func (d directory) Delete(name string) error { return ignoreMissing(d.within.Remove(d.Locate(name))) }
 
-func (d directory) DeleteAll() error { return os.RemoveAll(string(d)) }
+func (d directory) DeleteAll() error { return d.within.RemoveAll(d.path) }
 
 func ignoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
@@ -97,41 +100,41 @@ func ignoreMissing(err error) error {
 }
 
 func (d directory) Size(name string) (int64, error) {
-	info, err := os.Stat(d.Locate(name))
+	info, err := d.within.Stat(d.Locate(name))
 	if err != nil {
 		return 0, err
 	}
 	return info.Size(), nil
 }
 
-func (d directory) DeleteIfEmpty() { _ = syscall.Rmdir(string(d)) } // Unlike os.Remove, it spares a link to a folder.
+func (d directory) DeleteIfEmpty() { _ = syscall.Rmdir(d.path) } // Unlike os.Remove, it spares a link to a folder.
 
 func (d directory) Begin(draft, name string) (Draft, error) {
-	file, err := os.OpenFile(d.Locate(draft), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := d.within.CreateNew(d.Locate(draft), 0o644)
 	if err != nil {
 		return nil, err
 	}
-	return draftFile{File: file, folder: d, name: name}, nil
+	return draftFile{File: file, folder: d, draft: draft, name: name}, nil
 }
 
 type draftFile struct {
 	*os.File
-	folder directory
-	name   string
+	folder      directory
+	draft, name string
 }
 
 func (f draftFile) Commit() error {
 	err := errors.Join(f.Sync(), f.Close())
 	if err == nil {
-		err = os.Rename(f.Name(), f.folder.Locate(f.name))
+		err = f.folder.within.Rename(f.folder.path, f.draft, f.name)
 	}
 	if err != nil {
 		return errors.Join(err, f.Discard())
 	}
-	return durable.SyncDir(string(f.folder))
+	return f.folder.within.SyncDir(f.folder.path)
 }
 
 func (f draftFile) Discard() error {
 	_ = f.Close() // It may be closed already, and its contents no longer matter.
-	return ignoreMissing(os.Remove(f.Name()))
+	return f.folder.Delete(f.draft)
 }

@@ -30,5 +30,5 @@ func OpenForDrafts(location string) DraftFolder {
 	if blobpath.IsS3(location) {
 		return processS3.Open(location)
 	}
-	return directory(location)
+	return directory{path: location}
 }

@@ -37,6 +37,8 @@ type Job struct {
 	// Config holds the keys that the user set, under their current names.
 	Config   map[string]string `json:"config,omitempty"`
 	Vertices []Vertex          `json:"vertices"`
+	// Confinement is the dispatcher's to set. No document has it.
+	Confinement Confinement `json:"confinement,omitzero"`
 
 	// document is what the job was parsed from. It is nil for a stored job.
 	document *document

@@ -47,7 +47,7 @@ func Build(job *jobspec.Job) (*Plan, error) {
 	if err := b.problems.Err(); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Name: job.Name, Settings: settings}
+	plan := &Plan{Name: job.Name, Settings: settings, Confinement: job.Confinement}
 	for _, n := range nodes {
 		plan.add(n)
 	}

@@ -19,6 +19,8 @@ type Plan struct {
 	Vertices []*Vertex
 	Chains   []*Chain
 	Edges    []*Edge
+
+	Confinement jobspec.Confinement
 }
 
 // Vertex is a checked operator. Exactly one of the operators' fields is set.
@@ -52,6 +54,8 @@ type Vertex struct {
 	Sink      *jobspec.Sink
 	// Addressing goes with Sink.
 	Addressing Addressing
+	// Within bounds the paths of a file source or sink, unless it is nil.
+	Within []string
 }
 
 // Outlets lists those that the vertex has, the main one first.

@@ -27,6 +27,8 @@ type SubjectPart struct {
 func (b *builder) checkSink(n *node) {
 	switch n.Sink = n.spec.Sink; {
 	case n.Input == nil:
+	case n.Sink.File != nil:
+		n.Within = b.job.Confinement.Of(n.Sink.File.Path)
 	case n.Sink.JetStream != nil:
 		parts, _ := jobspec.SubjectParts(n.Sink.JetStream.Subject)
 		for _, part := range parts {

@@ -32,7 +32,7 @@ func (b *builder) checkSource(n *node) {
 	}
 	switch {
 	case spec.File != nil:
-		source.Dialect = spec.File.Dialect
+		source.Dialect, n.Within = spec.File.Dialect, b.job.Confinement.Of(spec.File.Path)
 		readText(spec.File.Format, fileMetadata)
 	case spec.JetStream != nil:
 		readText(spec.JetStream.Format, jetStreamMetadata)

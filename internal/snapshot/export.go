@@ -10,6 +10,7 @@ import (
 
 	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/blobpath"
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/protocol"
 )
 
@@ -41,7 +42,7 @@ func Export(from blob.Folder, metadata Metadata, to blob.Folder) error {
 }
 
 func exportError(to blob.Folder, err error) error {
-	if blobpath.IsS3(to.Locate("")) {
+	if blobpath.IsS3(to.Locate("")) || errors.Is(err, confine.ErrOutside) {
 		return err // It names the place, and has a remedy of its own.
 	}
 	return fmt.Errorf("cannot write the savepoint %s: %w; choose a folder that the dispatcher can write to", to.Locate(""), err)

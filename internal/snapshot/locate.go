@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/blobpath"
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/plan"
 	"github.com/neap-stream/neap/internal/protocol"
 )
@@ -84,11 +86,15 @@ func findMetadata(open func(string) blob.Folder, path string) (dir, name string,
 		return "", "", fmt.Errorf("%w; %s", err, remedy)
 	}
 	var candidates []string
+	var outside error
 	for _, child := range children {
 		// A file, or a directory that cannot be read, is no candidate. An outage must not hide one, or another would be picked.
 		inside, err := open(child).List()
 		if err != nil && blobpath.IsS3(child) {
 			return "", "", fmt.Errorf("cannot look for saved state in %s: %w", path, err)
+		}
+		if outside == nil && errors.Is(err, confine.ErrOutside) {
+			outside = err
 		}
 		if newest := newestMetadata(inside); newest != "" {
 			candidates, name = append(candidates, child), newest
@@ -96,6 +102,9 @@ func findMetadata(open func(string) blob.Folder, path string) (dir, name string,
 	}
 	switch len(candidates) {
 	case 0:
+		if outside != nil {
+			return "", "", outside
+		}
 		return "", "", fmt.Errorf("%s is missing, so the folder holds no complete savepoint or checkpoint; %s",
 			blobpath.Join(path, metadataName), remedy)
 	case 1:

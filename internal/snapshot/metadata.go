@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/neap-stream/neap/internal/blob"
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/plan"
 	"github.com/neap-stream/neap/internal/protocol"
 )
@@ -103,7 +104,7 @@ func metadataError(folder blob.Folder, name string, err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return damaged(folder, name, cutShort)
 	}
-	if errors.Is(err, blob.ErrUnavailable) {
+	if errors.Is(err, blob.ErrUnavailable) || errors.Is(err, confine.ErrOutside) {
 		return err
 	}
 	return fmt.Errorf("cannot read %s: %w; check the path and its permissions", folder.Locate(name), err)

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/neap-stream/neap/internal/blob"
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/protocol"
 )
 
@@ -149,6 +150,8 @@ func (c *Checkpoint) fetch(file string, offset, length int64) ([]byte, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("checkpoint file %s is missing; every taskmanager must see the same checkpoint folder at that path",
 			c.folder.Locate(file))
+	case errors.Is(err, confine.ErrOutside):
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, damaged(c.folder, file, cutShort)
 	case err != nil:

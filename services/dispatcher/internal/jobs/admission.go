@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/blobpath"
 	"github.com/neap-stream/neap/internal/jobspec"
 	"github.com/neap-stream/neap/internal/plan"
@@ -30,7 +31,8 @@ type admittedGraph struct {
 
 // Everything in this file reads the file system, so it runs in a call. An error is a refusal, unless it is artifact.ErrNotNow.
 
-func (p Policy) admitGraph(ctx context.Context, graph []byte, env Env) (admitted admittedGraph, err error) {
+// admitGraph replaces any confinement that the graph came with.
+func (p Policy) admitGraph(ctx context.Context, graph []byte, confinement jobspec.Confinement, env Env) (admitted admittedGraph, err error) {
 	spec, err := jobspec.Unmarshal(graph)
 	if err != nil {
 		return admitted, err
@@ -38,6 +40,10 @@ func (p Policy) admitGraph(ctx context.Context, graph []byte, env Env) (admitted
 	settings, err := spec.Settings()
 	if err != nil {
 		return admitted, err
+	}
+	spec.Confinement = confinement
+	if p.AllowedPaths != nil {
+		p.AllowedPaths = slices.Concat(p.AllowedPaths, confinement.Trusted)
 	}
 	paths := resolver{Policy: p, env: env}
 	for _, vertex := range spec.Vertices {
@@ -71,12 +77,12 @@ func (p Policy) admit(ctx context.Context, submit protocol.Submit, env Env) (sto
 	if !idPattern.MatchString(string(submit.Job)) || !tokenPattern.MatchString(submit.Token) {
 		return store.Job{}, nil, errors.New("the submission's id or token is malformed")
 	}
-	admitted, err := p.admitGraph(ctx, submit.Graph, env)
+	admitted, err := p.admitGraph(ctx, submit.Graph, p.confinement(nil), env)
 	if err != nil {
 		return store.Job{}, nil, err
 	}
 	if admitted.checkpointDir != "" {
-		if err := env.OpenFolder(admitted.checkpointDir).Prepare(); err != nil {
+		if err := env.folder(admitted.checkpointDir, admitted.plan.Confinement.State).Prepare(); err != nil {
 			return store.Job{}, nil, fmt.Errorf("config: %s: cannot make the folder: %w", jobspec.CheckpointDirKey, err)
 		}
 	}
@@ -93,7 +99,10 @@ func (p Policy) admitOrigin(submit protocol.Submit, into *plan.Plan, env Env) (*
 	if err := paths.err(); err != nil {
 		return nil, snapshot.Metadata{}, err
 	}
-	dir, metadata, err := snapshot.Locate(env.OpenFolder, path)
+	open := func(location string) blob.Folder {
+		return env.folder(location, into.Confinement.State)
+	}
+	dir, metadata, err := snapshot.Locate(open, path)
 	if err != nil {
 		return nil, metadata, err
 	}
@@ -139,25 +148,10 @@ func (p Policy) admitOperation(ctx context.Context, op protocol.Operation, job s
 	if err := paths.err(); err != nil || op.Kind != protocol.UpgradeJob {
 		return op, err
 	}
-	if p.AllowedPaths != nil { // The operator's own job may have paths outside them, and keeps those.
-		p.AllowedPaths = slices.Concat(p.AllowedPaths, pathsOf(current))
-	}
-	admitted, err := p.admitGraph(ctx, op.Graph, env)
+	admitted, err := p.admitGraph(ctx, op.Graph, p.confinement(current), env)
 	if err != nil {
 		return op, err
 	}
 	op.Graph = admitted.graph
 	return op, admitted.plan.CheckFit(current.StateShapes(), op.DropState)
-}
-
-func pathsOf(p *plan.Plan) (paths []string) {
-	for _, vertex := range p.Vertices {
-		switch {
-		case vertex.Source != nil && vertex.Source.File != nil:
-			paths = append(paths, vertex.Source.File.Path)
-		case vertex.Sink != nil && vertex.Sink.File != nil:
-			paths = append(paths, vertex.Sink.File.Path)
-		}
-	}
-	return paths
 }

@@ -48,7 +48,7 @@ func (r *Registry) cleanUp(id protocol.JobID) {
 		keep := keepsCheckpoints(stored)
 		// A server that hangs uses up the call's time, so the store's turn may come only in a call that leaves the files alone.
 		if tries++; tries <= deleteTries {
-			if undeletable = deleteCheckpoints(env.OpenFolder(stored.CheckpointDir), keep); undeletable != nil && tries < deleteTries {
+			if undeletable = deleteCheckpoints(checkpointsOf(stored, env), keep); undeletable != nil && tries < deleteTries {
 				return undeletable
 			}
 		}

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/neap-stream/neap/internal/blobpath"
+	"github.com/neap-stream/neap/internal/confine"
 )
 
 // Policy says where a job may keep files. Its locations are absolute paths, or on S3.
@@ -19,6 +19,14 @@ type Policy struct {
 	BaseDir string
 	// AllowedPaths bounds the job's paths. It is nil for the operator's own job, which may name any.
 	AllowedPaths []string
+}
+
+// stateRoots bounds savepoints, and is nil if AllowedPaths is.
+func (p Policy) stateRoots() []string {
+	if p.AllowedPaths == nil {
+		return nil
+	}
+	return slices.Concat(p.AllowedPaths, []string{p.SavepointDir, p.CheckpointDir})
 }
 
 // resolver makes paths absolute, and collects what is wrong with them. It reads the file system, so it runs in a call.
@@ -42,10 +50,7 @@ func (r *resolver) statePath(place, path string) string {
 	if parsed, err := url.Parse(path); err == nil && parsed.Scheme == "file" && parsed.Host == "" && parsed.Path != "" {
 		path = parsed.Path
 	}
-	if r.AllowedPaths == nil {
-		return r.location(nil, place, path)
-	}
-	return r.location(slices.Concat(r.AllowedPaths, []string{r.SavepointDir, r.CheckpointDir}), place, path)
+	return r.location(r.stateRoots(), place, path)
 }
 
 // location resolves a path or an s3:// location, which must be in one of the roots unless they are nil.
@@ -87,32 +92,5 @@ func (p Policy) Names(from, dir string) bool {
 	return from == dir || blobpath.Dir(from) == dir || from == blobpath.Dir(dir)
 }
 
-// maxLinks ends a cycle of symbolic links.
-const maxLinks = 40
-
-// ResolveLinks follows the symbolic links in as much of an absolute path as exists.
-// That includes a link to nothing, whose target may exist later or on a taskmanager.
-func ResolveLinks(path string) string {
-	links := maxLinks
-	return follow(path, &links)
-}
-
-func follow(path string, linksLeft *int) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if filepath.Dir(path) == path {
-		return path
-	}
-	parent := follow(filepath.Dir(path), linksLeft)
-	path = filepath.Join(parent, filepath.Base(path))
-	target, err := os.Readlink(path)
-	if err != nil || *linksLeft == 0 {
-		return path
-	}
-	*linksLeft--
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(parent, target)
-	}
-	return follow(filepath.Clean(target), linksLeft)
-}
+// ResolveLinks is the real Env.ResolveLinks.
+func ResolveLinks(path string) string { return confine.ResolveLinks(path) }

@@ -134,6 +134,14 @@ func (r *Registry) Running(run protocol.Run) bool {
 	return j != nil && j.assignment.Run == run
 }
 
+// Runs lists those that have not ended, by job id.
+func (r *Registry) Runs() (runs []protocol.Run) {
+	for _, id := range r.ids() {
+		runs = append(runs, r.jobs[id].assignment.Run)
+	}
+	return runs
+}
+
 // Grant passes the slot manager's decision on to the job.
 func (r *Registry) Grant(id protocol.JobID, slots []protocol.Slot, coverage, upgrade protocol.Coverage) {
 	j := r.jobs[id]

@@ -39,16 +39,16 @@ func (r *Registry) Expire(retention time.Duration, spared protocol.JobID) {
 			if job.Run.Job == spared || slices.Contains(origins, job.CheckpointDir) {
 				continue
 			}
-			due, err := deletedAtExpiry(ctx, env, job)
+			folder, err := deletedAtExpiry(ctx, env, job)
 			if err != nil {
 				return err
 			}
 			// This fenced write comes first, so that a deposed leader deletes no file.
-			if due {
+			if folder != nil {
 				if err := env.MarkClean(ctx, fence, job.Run.Job, false); err != nil {
 					return err
 				}
-				switch err := env.OpenFolder(job.CheckpointDir).DeleteAll(); {
+				switch err := folder.DeleteAll(); {
 				case errors.Is(err, blob.ErrUnavailable):
 					return err // The row stays, since nothing else remembers the folder.
 				case err != nil:
@@ -67,15 +67,16 @@ func (r *Registry) Expire(retention time.Duration, spared protocol.JobID) {
 	})
 }
 
-// deletedAtExpiry reports whether a job's folder goes with its row. One on S3 that was deleted when the job ended is
+// deletedAtExpiry returns a job's folder if that goes with its row, or nil. One on S3 that was deleted when the job ended is
 // deleted again, since a straggler's write may have landed afterwards, or the server may have been away.
-func deletedAtExpiry(ctx context.Context, env Env, job store.Job) (bool, error) {
-	switch {
-	case job.Result.Status == protocol.StatusFailed:
-		return true, nil
-	case !blobpath.IsS3(job.CheckpointDir):
-		return false, nil
+func deletedAtExpiry(ctx context.Context, env Env, job store.Job) (blob.Folder, error) {
+	failed := job.Result.Status == protocol.StatusFailed
+	if !failed && !blobpath.IsS3(job.CheckpointDir) {
+		return nil, nil
 	}
 	withGraph, err := env.Job(ctx, job.Run.Job)
-	return err == nil && withGraph.Run == job.Run && withGraph.Result != nil && !keepsCheckpoints(withGraph), err
+	if err != nil || withGraph.Run != job.Run || withGraph.Result == nil || (!failed && keepsCheckpoints(withGraph)) {
+		return nil, err
+	}
+	return checkpointsOf(withGraph, env), nil
 }

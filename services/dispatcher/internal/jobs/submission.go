@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -143,7 +142,7 @@ func (a *admission) judge() protocol.Verdict {
 	case holder.Result != nil:
 		return protocol.Verdict{Outcome: protocol.Conflict, Reason: fmt.Sprintf(
 			"job %s has already ended as %s and is not run twice; %s", holder.Run.Job, holder.Result.Status, remedy)}
-	case !bytes.Equal(holder.Graph, a.offered.Graph):
+	case !sameGraph(holder.Graph, a.offered.Graph):
 		return protocol.Verdict{Outcome: protocol.Conflict, Reason: fmt.Sprintf(
 			"job %s is already running with another graph; change it with 'neap upgrade', or %s", holder.Run.Job, remedy)}
 	default:

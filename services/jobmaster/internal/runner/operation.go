@@ -179,10 +179,10 @@ func (r *Runner) export(op *operation) {
 	// No two exports share a checkpoint's id, whichever jobmaster makes them.
 	unique := xxhash.Sum64String(fmt.Sprint(r.run.Token, op.Trigger, op.manifest.Checkpoint))
 	location := blobpath.Join(op.Directory, fmt.Sprintf("savepoint-%.6s-%012x", r.run.Job, unique>>16))
-	metadata, source := metadataOf(r.run, r.plan, kind, *op.manifest), r.job.CheckpointDir
+	metadata, source, state := metadataOf(r.run, r.plan, kind, *op.manifest), r.job.CheckpointDir, r.plan.Confinement.State
 	op.stage = exporting
 	r.onFiles(op, func(env Env) error {
-		return snapshot.Export(env.OpenFolder(source), metadata, env.OpenFolder(location))
+		return snapshot.Export(env.folder(source, state), metadata, env.OpenFolder(location))
 	},
 		func() {
 			op.savepoint = location

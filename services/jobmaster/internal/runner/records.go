@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/plan"
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/internal/snapshot"
@@ -72,7 +74,7 @@ func (s *storedJob) read(ctx context.Context, env Env, id protocol.JobID) (err e
 // metadata in the folder is never behind that output, and the folder alone can be resumed from.
 func publish(env Env, job store.Job, p *plan.Plan, record store.Checkpoint) error {
 	metadata := metadataOf(job.Run, p, snapshot.KindCheckpoint, protocol.Manifest{Checkpoint: record.ID, Parts: record.Parts})
-	if err := snapshot.PublishCheckpoint(env.OpenFolder(job.CheckpointDir), metadata); !errors.Is(err, fs.ErrNotExist) {
+	if err := snapshot.PublishCheckpoint(env.folder(job.CheckpointDir, p.Confinement.State), metadata); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil // With no folder there is nothing to resume from, and a restore says so.
@@ -84,7 +86,7 @@ func metadataOf(run protocol.Run, p *plan.Plan, kind snapshot.Kind, manifest pro
 
 func (r *Runner) load() {
 	id, stored := r.run.Job, &storedJob{}
-	r.tenure.Do("load the job", func(ctx context.Context, env Env) error { return stored.read(ctx, env, id) }, func(err error) {
+	r.call("load the job", func(ctx context.Context, env Env) error { return stored.read(ctx, env, id) }, func(err error) {
 		switch {
 		case err != nil:
 			r.result = &protocol.Result{Status: protocol.StatusFailed, Failure: err.Error(), EndedAt: r.turn.Now}
@@ -156,13 +158,13 @@ func (r *Runner) prune(prune checkpoint.Prune) {
 	}
 	r.records.pruning, r.records.nextPrune = true, nil
 	prune.Retained = slices.Concat(prune.Retained, r.pinnedParts())
-	fence, id, location := r.Fence(), r.run.Job, r.job.CheckpointDir
+	fence, id, location, within := r.Fence(), r.run.Job, r.job.CheckpointDir, r.plan.Confinement.State
 	var sweepErr error
 	r.write("prune checkpoints", func(ctx context.Context, env Env) error {
 		if err := env.PruneCheckpoints(ctx, fence, id, prune.RetainFrom, prune.ForgetBelow); err != nil {
 			return err
 		}
-		sweepErr = snapshot.Sweep(env.OpenFolder(location), prune.Newest, prune.Retained)
+		sweepErr = snapshot.Sweep(env.folder(location, within), prune.Newest, prune.Retained)
 		return nil
 	}, func() {
 		if sweepErr != nil { // The next sweep tries these files again.
@@ -174,13 +176,25 @@ func (r *Runner) prune(prune checkpoint.Prune) {
 	})
 }
 
-// write calls stored once a write has landed. If the job's row is gone it never will, and the job fails.
+// write calls stored once a write has landed. If the job's row is gone, or its folder is out of bounds, it never will, and the job fails.
 func (r *Runner) write(what string, work func(context.Context, Env) error, stored func()) {
-	r.tenure.Do(what, work, func(err error) {
+	r.call(what, work, func(err error) {
 		if err == nil {
 			stored()
 			return
 		}
 		r.result = &protocol.Result{Status: protocol.StatusFailed, Failure: fmt.Sprintf("cannot %s: %v", what, err), EndedAt: r.turn.Now}
 	})
+}
+
+// call is Tenure.Do, but does not repeat work whose folder leads out of bounds.
+func (r *Runner) call(what string, work func(context.Context, Env) error, then func(error)) {
+	var refusal error
+	r.tenure.Do(what, func(ctx context.Context, env Env) error {
+		err := work(ctx, env)
+		if errors.Is(err, confine.ErrOutside) {
+			refusal, err = err, nil
+		}
+		return err
+	}, func(err error) { then(cmp.Or(err, refusal)) })
 }

@@ -35,6 +35,11 @@ type Env struct {
 	OpenFolder func(location string) blob.Folder
 }
 
+// folder opens a location that must stay within some folders, if any are given.
+func (e Env) folder(location string, within []string) blob.Folder {
+	return blob.Confine(e.OpenFolder(location), within)
+}
+
 // Runner runs one job under one epoch.
 type Runner struct {
 	run    protocol.Run

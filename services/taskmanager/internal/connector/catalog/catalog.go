@@ -22,7 +22,7 @@ import (
 func Source(vertex *plan.Vertex, env *connector.Env, functions []sdk.Registration) (connector.Source, error) {
 	switch spec := vertex.Source; {
 	case spec.File != nil:
-		return file.NewSource(spec), nil
+		return file.NewSource(spec, vertex.Within), nil
 	case spec.JetStream != nil:
 		return jetstream.NewSource(vertex, env)
 	case spec.Kafka != nil:
@@ -42,7 +42,7 @@ func Source(vertex *plan.Vertex, env *connector.Env, functions []sdk.Registratio
 func Sink(vertex *plan.Vertex, attempt connector.Attempt, env *connector.Env, functions []sdk.Registration, stdout io.Writer) (connector.Sink, error) {
 	switch spec := vertex.Sink; {
 	case spec.File != nil:
-		return file.NewSink(spec.File, spec.Delivery, vertex.Input, attempt), nil
+		return file.NewSink(spec.File, vertex.Within, spec.Delivery, vertex.Input, attempt), nil
 	case spec.JetStream != nil:
 		return jetstream.NewSink(vertex, attempt, env)
 	case spec.Kafka != nil:

@@ -4,6 +4,9 @@
 // so that reading never resumes in the middle of different data. A source that
 // watches lists a file once it has stopped changing, and from then on for as long as it exists.
 //
+// Both reach the file system only through the job's [confine.Folders], since a link may appear at any time, and a
+// split or a commit may come from a savepoint that anyone wrote.
+//
 // The sink writes under names that start with a dot, and commits by renaming:
 //
 //  1. A name holds its attempt, subtask and sequence number, so none is used twice.

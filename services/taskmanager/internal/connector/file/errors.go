@@ -7,10 +7,14 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
 )
 
 func inputError(err error) error {
+	if errors.Is(err, confine.ErrOutside) {
+		return permanentf("cannot read the input: %w", err)
+	}
 	if errors.Is(err, fs.ErrNotExist) || isUnusablePath(err) {
 		return permanentf("cannot read the input: %w; the path is read on the taskmanagers, so it must exist and be readable on each of them", err)
 	}

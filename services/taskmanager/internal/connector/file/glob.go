@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/neap-stream/neap/internal/confine"
 )
 
 func (l *listing) addMatches() error {
@@ -17,7 +18,7 @@ func (l *listing) addMatches() error {
 	if strings.Contains(l.glob, "**") { // Links may form a loop.
 		options = append(options, doublestar.WithNoFollow())
 	}
-	matches, err := doublestar.Glob(globbed{os.DirFS(l.folder)}, l.glob, options...)
+	matches, err := doublestar.Glob(globbed{l}, l.glob, options...)
 	if errors.Is(err, doublestar.ErrBadPattern) {
 		return permanentf("input %s does not exist, and is not a valid glob either; close each [ and {, or write a backslash before it",
 			filepath.Join(l.folder, l.glob))
@@ -25,14 +26,14 @@ func (l *listing) addMatches() error {
 		return inputError(fmt.Errorf("in %s: %w", l.folder, err))
 	}
 	for _, match := range matches {
-		if slices.ContainsFunc(strings.Split(match, "/"), l.skips) {
+		if l.skipsPartOf(match) {
 			continue
 		}
-		info, err := os.Lstat(filepath.Join(l.folder, match))
+		info, err := l.within.Lstat(filepath.Join(l.folder, match))
 		if err != nil {
 			err = l.explain(err)
 		} else {
-			err = l.add(match, info.IsDir())
+			err = l.add(match, fs.FileInfoToDirEntry(info))
 		}
 		if err != nil {
 			return err
@@ -41,23 +42,34 @@ func (l *listing) addMatches() error {
 	return nil
 }
 
-// globbed is a folder in which a path through a file matches nothing, like one that is missing, rather than ending the search.
-type globbed struct{ fs.FS }
+// globbed is the folder of a listing, as an fs.FS.
+type globbed struct{ *listing }
 
-func (g globbed) Stat(name string) (fs.FileInfo, error) {
-	info, err := fs.Stat(g.FS, name)
-	if isGone(err) {
-		err = fs.ErrNotExist
-	}
-	return info, err
+func (g globbed) Open(name string) (fs.File, error) {
+	return inGlobbed(g, name, func(path string) (fs.File, error) { return g.within.Open(path) })
 }
 
+func (g globbed) Stat(name string) (fs.FileInfo, error) { return inGlobbed(g, name, g.within.Stat) }
+
 func (g globbed) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(g.FS, name)
-	if isGone(err) {
+	return inGlobbed(g, name, g.within.ReadDir)
+}
+
+// inGlobbed has some paths match nothing, like one that is missing, rather than end the search:
+// those through a file, and those through a link out of bounds whose matches would be skipped anyway.
+func inGlobbed[T any](g globbed, name string, access func(path string) (T, error)) (found T, err error) {
+	if !fs.ValidPath(name) {
+		return found, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	found, err = access(filepath.Join(g.folder, name))
+	if isGone(err) || (errors.Is(err, confine.ErrOutside) && name != "." && g.skipsPartOf(name)) {
 		err = fs.ErrNotExist
 	}
-	return entries, err
+	return found, err
+}
+
+func (l *listing) skipsPartOf(match string) bool {
+	return slices.ContainsFunc(strings.Split(match, "/"), l.skips)
 }
 
 // skips reports whether a name in a match is hidden, and no part of the glob asks for it by its first character.

@@ -3,40 +3,44 @@ package file
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"unicode/utf8"
+
+	"github.com/neap-stream/neap/internal/confine"
 )
 
 // input is what a source's path stands for: one file of a folder, those that a glob matches there, or all.
-type input struct{ folder, file, glob string }
+type input struct {
+	folder, file, glob string
+	within             confine.Folders
+}
 
 // locate takes for a glob only the part of a path that does not exist as written, so brackets in a folder's name are safe.
-func locate(name string) (input, error) {
-	info, missing := os.Stat(name)
+func locate(within confine.Folders, name string) (input, error) {
+	info, missing := within.Stat(name)
 	switch {
 	case missing == nil && info.IsDir():
-		return input{folder: name}, nil
+		return input{within: within, folder: name}, nil
 	case missing == nil:
-		return input{folder: filepath.Dir(name), file: filepath.Base(name)}, nil
+		return input{within: within, folder: filepath.Dir(name), file: filepath.Base(name)}, nil
 	}
 	name = filepath.ToSlash(filepath.Clean(name))
 	for rest := name; rest != ""; {
 		fixed := name[:len(name)-len(rest)]
 		part, after, _ := strings.Cut(rest, "/")
-		if strings.ContainsAny(part, "*?[{") && !existsAsWritten(fixed+part) {
-			return input{folder: filepath.Clean(fixed), glob: rest}, nil
+		if strings.ContainsAny(part, "*?[{") && !existsAsWritten(within, fixed+part) {
+			return input{within: within, folder: filepath.Clean(fixed), glob: rest}, nil
 		}
 		rest = after
 	}
 	return input{}, missing
 }
 
-func existsAsWritten(name string) bool {
-	_, err := os.Lstat(name)
+func existsAsWritten(within confine.Folders, name string) bool {
+	_, err := within.Lstat(name)
 	return err == nil
 }
 
@@ -56,7 +60,7 @@ func (in input) list(watching bool) (map[string]fs.FileInfo, error) {
 	l := listing{input: in, watching: watching, files: map[string]fs.FileInfo{}}
 	switch {
 	case in.file != "":
-		return l.files, l.addFile(in.file)
+		return l.files, l.addTarget(in.file)
 	case in.glob != "":
 		return l.files, l.addMatches()
 	}
@@ -65,18 +69,24 @@ func (in input) list(watching bool) (map[string]fs.FileInfo, error) {
 
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
 
-func (l *listing) add(split string, isFolder bool) error {
+func (l *listing) add(split string, entry fs.DirEntry) error {
 	switch {
 	case !utf8.ValidString(split): // Ids travel as JSON.
 		return permanentf("the name of input %q is not valid UTF-8; rename it", filepath.Join(l.folder, split))
-	case isFolder:
+	case entry.IsDir():
 		return l.addFolder(split)
+	case !entry.Type().IsRegular():
+		return l.addTarget(split)
 	}
-	return l.addFile(split)
+	info, err := entry.Info()
+	if err != nil {
+		return l.explain(err)
+	}
+	return l.addFile(split, info)
 }
 
 func (l *listing) addFolder(folder string) error {
-	entries, err := os.ReadDir(filepath.Join(l.folder, folder))
+	entries, err := l.within.ReadDir(filepath.Join(l.folder, folder))
 	if err != nil {
 		return l.explain(err)
 	}
@@ -84,24 +94,28 @@ func (l *listing) addFolder(folder string) error {
 		if isHidden(entry.Name()) {
 			continue
 		}
-		if err := l.add(path.Join(folder, entry.Name()), entry.IsDir()); err != nil {
+		if err := l.add(path.Join(folder, entry.Name()), entry); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *listing) addFile(split string) error {
-	name := filepath.Join(l.folder, split)
-	info, err := os.Stat(name)
+// addTarget adds what a name leads to.
+func (l *listing) addTarget(split string) error {
+	info, err := l.within.Stat(filepath.Join(l.folder, split))
 	if err != nil {
 		return l.explain(err)
 	}
+	return l.addFile(split, info)
+}
+
+func (l *listing) addFile(split string, info fs.FileInfo) error {
 	if l.files[split] = info; !l.watching && len(l.files) > maxFiles {
 		return permanentf("input %s holds more than %d files; join them into fewer, or read a part of them",
 			filepath.Join(l.folder, l.glob), maxFiles)
 	}
-	return checkRegular(name, info)
+	return checkRegular(filepath.Join(l.folder, split), info)
 }
 
 func (l *listing) explain(err error) error {

@@ -24,12 +24,14 @@ type position struct {
 type content struct {
 	file *os.File
 	info fs.FileInfo
+	// fetched is where the last read ended.
+	fetched int64
 }
 
 // ReadAt does not let a file that shrinks pass for one that has ended.
 func (c *content) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := io.NewSectionReader(c.file, 0, c.info.Size()).ReadAt(p, offset)
-	if errors.Is(err, io.EOF) && offset+int64(n) < c.info.Size() {
+	if c.fetched = offset + int64(n); errors.Is(err, io.EOF) && c.fetched < c.info.Size() {
 		return n, permanentf("the file was truncated while the job was reading it; restore the file, or start the job afresh")
 	}
 	return n, err
@@ -54,7 +56,7 @@ func (s *source) openReader(name string, stored []byte, reject connector.Reject)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := openContent(name)
+	opened, err := s.openContent(name)
 	if err != nil {
 		return nil, err
 	}
@@ -83,14 +85,14 @@ func decodePosition(name string, stored []byte) (format.Position, error) {
 	return at.Position, nil
 }
 
-func openContent(name string) (c content, err error) {
-	if c.info, err = os.Stat(name); err != nil {
+func (s *source) openContent(name string) (c content, err error) {
+	if c.info, err = s.within.Stat(name); err != nil {
 		return c, inputError(err)
 	}
 	if err := checkRegular(name, c.info); err != nil {
 		return c, err
 	}
-	if c.file, err = os.Open(name); err != nil {
+	if c.file, err = s.within.Open(name); err != nil {
 		return c, inputError(err)
 	}
 	if c.info, err = c.file.Stat(); err != nil { // The name may have been given to another file meanwhile.

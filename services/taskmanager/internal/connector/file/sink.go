@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/neap-stream/neap/internal/batch"
-	"github.com/neap-stream/neap/internal/durable"
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/jobspec"
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
@@ -33,6 +32,7 @@ var partNumbers = regexp.MustCompile(`^(\d+)-\d+-\d+\.\w+$`)
 
 type sink struct {
 	folder  string
+	within  confine.Folders
 	encoder format.Encoder
 	// atOnce says that a file has its final name from the start, and gets each batch as it comes.
 	atOnce bool
@@ -42,9 +42,10 @@ type sink struct {
 }
 
 // NewSink returns a sink that writes into a folder of files.
-func NewSink(spec *jobspec.File, delivery jobspec.Delivery, schema batch.Schema, attempt connector.Attempt) connector.Sink {
+func NewSink(spec *jobspec.File, within confine.Folders, delivery jobspec.Delivery, schema batch.Schema, attempt connector.Attempt) connector.Sink {
 	return &sink{
 		folder:     spec.Path,
+		within:     within,
 		atOnce:     delivery == jobspec.AtLeastOnce,
 		encoder:    format.NewEncoder(spec.Format, schema),
 		prefix:     partPrefix + attempt.Run.Token + "-" + url.PathEscape(attempt.Vertex) + "-",
@@ -62,7 +63,7 @@ func pendingPath(final string) string {
 }
 
 func (s *sink) Open(subtask int) (connector.Writer, error) {
-	if err := durable.MkdirAll(s.folder); err != nil {
+	if err := s.within.MkdirAll(s.folder); err != nil {
 		return nil, outputError(err)
 	}
 	return &writer{sink: s, subtask: subtask}, nil
@@ -76,7 +77,7 @@ func (s *sink) Commit(commits [][]byte) error {
 				"resume with the version and the kind of sink that saved it, or start the job afresh", s.folder)
 		}
 		final := string(commit[1:])
-		if err := publish(final); err != nil {
+		if err := s.publish(final); err != nil {
 			return err
 		}
 		// The folder needs its sync even if the file had its name: whoever renamed it may have died since.
@@ -85,17 +86,17 @@ func (s *sink) Commit(commits [][]byte) error {
 		}
 	}
 	for _, folder := range folders {
-		if err := durable.SyncDir(folder); err != nil {
+		if err := s.within.SyncDir(folder); err != nil {
 			return outputError(err)
 		}
 	}
 	return nil
 }
 
-func publish(final string) error {
-	err := os.Rename(pendingPath(final), final)
+func (s *sink) publish(final string) error {
+	err := s.within.Rename(filepath.Dir(final), filepath.Base(pendingPath(final)), filepath.Base(final))
 	if errors.Is(err, fs.ErrNotExist) {
-		_, err = os.Lstat(final)
+		_, err = s.within.Lstat(final)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return permanentf("the checkpoint lists output %s, but neither it nor its uncommitted form (with a leading dot) exists; "+
@@ -108,10 +109,10 @@ func (s *sink) Recover(commits [][]byte) error {
 	if err := s.Commit(commits); err != nil {
 		return err
 	}
-	if err := durable.MkdirAll(s.folder); err != nil {
+	if err := s.within.MkdirAll(s.folder); err != nil {
 		return outputError(err)
 	}
-	entries, err := os.ReadDir(s.folder)
+	entries, err := s.within.ReadDir(s.folder)
 	if err != nil {
 		return outputError(err)
 	}
@@ -119,7 +120,7 @@ func (s *sink) Recover(commits [][]byte) error {
 		if !entry.Type().IsRegular() || !s.isAbandoned(entry.Name()) {
 			continue
 		}
-		if err := removeIfPresent(filepath.Join(s.folder, entry.Name())); err != nil {
+		if err := s.removeIfPresent(filepath.Join(s.folder, entry.Name())); err != nil {
 			return err
 		}
 	}
@@ -141,8 +142,8 @@ func (s *sink) isAbandoned(name string) bool {
 }
 
 // removeIfPresent allows for a closing writer and a newer deployment's sweep to race.
-func removeIfPresent(name string) error {
-	if err := os.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+func (s *sink) removeIfPresent(name string) error {
+	if err := s.within.Remove(name); !errors.Is(err, fs.ErrNotExist) {
 		return outputError(err)
 	}
 	return nil
@@ -153,6 +154,8 @@ func outputError(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, confine.ErrOutside):
+		return permanentf("cannot write the output: %w", err)
 	case isUnusablePath(err):
 		return permanentf("cannot write the output: %w; the sink's path must be a folder that every taskmanager can create or write to", err)
 	}

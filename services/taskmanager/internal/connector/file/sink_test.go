@@ -21,7 +21,7 @@ import (
 
 func newSink(folder, token, vertex string, deployment protocol.DeploymentID) connector.Sink {
 	attempt := connector.Attempt{Run: protocol.Run{Token: token}, Vertex: vertex, Deployment: deployment}
-	return file.NewSink(&jobspec.File{Path: folder, Format: jobspec.CSV}, jobspec.ExactlyOnce, schema, attempt)
+	return file.NewSink(&jobspec.File{Path: folder, Format: jobspec.CSV}, nil, jobspec.ExactlyOnce, schema, attempt)
 }
 
 func rowsOf(values ...int64) *batch.Batch {
@@ -87,7 +87,7 @@ func TestOutputAppearsOnCommitAndOnlyOnce(t *testing.T) {
 func TestJSONFilesHaveNoHeader(t *testing.T) {
 	folder := t.TempDir()
 	attempt := connector.Attempt{Run: protocol.Run{Token: "r"}, Vertex: "a/b", Deployment: 1}
-	sink := file.NewSink(&jobspec.File{Path: folder, Format: jobspec.JSON}, jobspec.ExactlyOnce, schema, attempt)
+	sink := file.NewSink(&jobspec.File{Path: folder, Format: jobspec.JSON}, nil, jobspec.ExactlyOnce, schema, attempt)
 	must(t, sink.Commit([][]byte{prepare(t, openWriter(t, sink, 0), 1)}))
 	wantContents(t, folder, map[string]string{"part-r-a%2Fb-00000001-00000-0000000000.jsonl": "{\"n\":1}\n"})
 }
@@ -256,7 +256,7 @@ func TestCrashesNeitherLoseNorRepeatRows(t *testing.T) {
 func TestAtLeastOnceRowsAreVisibleAtOnceAndStay(t *testing.T) {
 	folder := t.TempDir()
 	attempt := connector.Attempt{Run: protocol.Run{Token: "ab12"}, Vertex: "out", Deployment: 1}
-	w := openWriter(t, file.NewSink(&jobspec.File{Path: folder, Format: jobspec.JSON}, jobspec.AtLeastOnce, schema, attempt), 0)
+	w := openWriter(t, file.NewSink(&jobspec.File{Path: folder, Format: jobspec.JSON}, nil, jobspec.AtLeastOnce, schema, attempt), 0)
 	const first, second = "part-ab12-out-00000001-00000-0000000000.jsonl", "part-ab12-out-00000001-00000-0000000001.jsonl"
 	must(t, w.Write(rowsOf(1)))
 	wantContents(t, folder, map[string]string{first: "{\"n\":1}\n"})

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/plan"
 	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
 )
@@ -18,6 +18,7 @@ const maxFiles = 4096
 
 type source struct {
 	path     string
+	within   confine.Folders
 	records  *plan.Records
 	interval time.Duration
 	watcher  watcher
@@ -26,8 +27,8 @@ type source struct {
 
 // NewSource returns a source that reads a file, every file below a folder, or those that a glob matches.
 // A split's id is its path within the folder or below the glob's fixed part, or the name of the one file.
-func NewSource(spec *plan.Source) connector.Source {
-	return &source{path: spec.File.Path, records: &spec.Records, interval: spec.File.Watch}
+func NewSource(spec *plan.Source, within confine.Folders) connector.Source {
+	return &source{path: spec.File.Path, within: within, records: &spec.Records, interval: spec.File.Watch}
 }
 
 func (*source) Bounded() bool { return true }
@@ -36,9 +37,9 @@ func (s *source) DiscoveryInterval() time.Duration { return s.interval }
 
 func (s *source) Discover() ([]string, error) {
 	if s.interval > 0 {
-		return s.watcher.settledFiles(s.path, s.interval)
+		return s.watcher.settledFiles(s.within, s.path, s.interval)
 	}
-	in, err := locate(s.path)
+	in, err := locate(s.within, s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, connector.Absent(inputError(err))
 	} else if err != nil {
@@ -62,16 +63,16 @@ func (s *source) Discover() ([]string, error) {
 // Exists reports whether a split's file may still be there. Discover may not list it, if it was touched while no process watched.
 // A file is gone only from a folder that is there: one that is missing may come back, and must not be read again then.
 func (s *source) Exists(split string) (bool, error) {
-	in, err := locate(s.path)
+	in, err := locate(s.within, s.path)
 	if isGone(err) && split == filepath.Base(s.path) {
-		in, err = input{folder: filepath.Dir(s.path)}, nil
+		in, err = input{within: s.within, folder: filepath.Dir(s.path)}, nil
 	}
 	if err == nil {
-		_, err = os.Stat(in.folder)
+		_, err = s.within.Stat(in.folder)
 	}
 	if err == nil {
 		name, ok := in.fileOf(split)
-		if _, err = os.Lstat(name); !ok || isGone(err) {
+		if _, err = s.within.Lstat(name); !ok || isGone(err) {
 			return false, nil
 		}
 	}
@@ -82,7 +83,7 @@ func (s *source) Exists(split string) (bool, error) {
 }
 
 func (s *source) Open(split string, position []byte, reject connector.Reject) (connector.Reader, error) {
-	in, err := locate(s.path)
+	in, err := locate(s.within, s.path)
 	if err != nil {
 		return nil, inputError(err)
 	}

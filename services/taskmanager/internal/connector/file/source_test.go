@@ -28,11 +28,11 @@ func newSource(path string, format jobspec.Format) connector.Source {
 	return newWatchingSource(path, format, 0)
 }
 
-func newWatchingSource(path string, format jobspec.Format, watch time.Duration) connector.Source {
+func newWatchingSource(path string, format jobspec.Format, watch time.Duration, within ...string) connector.Source {
 	return file.NewSource(&plan.Source{
 		File:    &jobspec.FileInput{File: jobspec.File{Path: path, Format: format}, Watch: watch},
 		Records: plan.Records{Format: format, Columns: []plan.SourceColumn{{Field: schema[0], From: []plan.PathStep{{Name: "n"}}}}, TimeColumn: -1},
-	})
+	}, within)
 }
 
 func must(t rapid.TB, err error) {

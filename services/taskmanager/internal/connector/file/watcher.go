@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/neap-stream/neap/internal/confine"
 )
 
 // watcher tells the files that are complete from those that are still being written.
@@ -25,12 +27,12 @@ type sighting struct {
 
 // settledFiles lists the files that have at some time been left alone for an interval.
 // An empty one has not settled: it is what a slow writer's output starts as.
-func (w *watcher) settledFiles(path string, interval time.Duration) ([]string, error) {
+func (w *watcher) settledFiles(within confine.Folders, path string, interval time.Duration) ([]string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Now()
 	var files map[string]fs.FileInfo
-	in, err := locate(path)
+	in, err := locate(within, path)
 	if err == nil {
 		if files, err = in.list(true); err != nil {
 			return nil, err

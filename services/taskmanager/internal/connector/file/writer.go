@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/neap-stream/neap/internal/batch"
-	"github.com/neap-stream/neap/internal/durable"
 	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
 )
 
@@ -48,11 +47,11 @@ func (w *writer) create() (err error) {
 	if w.sink.atOnce {
 		name = w.final
 	}
-	if w.file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+	if w.file, err = w.sink.within.CreateNew(name, 0o666); err != nil {
 		return err
 	}
 	// O_EXCL cannot see a name that was used and committed, which a second commit would overwrite.
-	if _, err := os.Lstat(w.final); err == nil && !w.sink.atOnce {
+	if _, err := w.sink.within.Lstat(w.final); err == nil && !w.sink.atOnce {
 		return &fs.PathError{Op: "create", Path: w.final, Err: fs.ErrExist}
 	}
 	w.buffer = w.sink.encoder.AppendHeader(w.buffer[:0])
@@ -71,7 +70,7 @@ func (w *writer) Prepare() (*connector.Prepared, error) {
 	if w.flush(); w.failed != nil {
 		return nil, w.failed
 	}
-	file, folder := w.file, w.sink.folder
+	file, sink := w.file, w.sink
 	w.file = nil
 	var commit []byte
 	if !w.sink.atOnce {
@@ -83,7 +82,7 @@ func (w *writer) Prepare() (*connector.Prepared, error) {
 			if err := errors.Join(file.Sync(), file.Close()); err != nil {
 				return outputError(err)
 			}
-			return outputError(durable.SyncDir(folder))
+			return outputError(sink.within.SyncDir(sink.folder))
 		},
 	}, nil
 }
@@ -97,5 +96,5 @@ func (w *writer) Close() error {
 	if w.sink.atOnce {
 		return outputError(file.Close())
 	}
-	return errors.Join(outputError(file.Close()), removeIfPresent(file.Name()))
+	return errors.Join(outputError(file.Close()), w.sink.removeIfPresent(pendingPath(w.final)))
 }
