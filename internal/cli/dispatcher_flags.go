@@ -26,6 +26,7 @@ type dispatcherFlags struct {
 	retention                   time.Duration
 	allowedPaths                []string
 	heartbeatTimeout            time.Duration
+	advice                      adviceFlags
 }
 
 func (f *dispatcherFlags) register(cmd *cobra.Command) {
@@ -39,6 +40,7 @@ func (f *dispatcherFlags) register(cmd *cobra.Command) {
 			"may repeat, and relative paths start from the first folder (default: the working directory)")
 	flags.DurationVar(&f.heartbeatTimeout, "heartbeat-timeout", protocol.HeartbeatTimeout,
 		"how long a silent taskmanager or jobmaster is taken to be alive")
+	f.advice.register(cmd)
 }
 
 func (f *dispatcherFlags) options() (options dispatcher.Options, err error) {
@@ -48,6 +50,9 @@ func (f *dispatcherFlags) options() (options dispatcher.Options, err error) {
 	}
 	if options.Retention = f.retention; f.retention < 0 {
 		return options, badUsage(fmt.Errorf("--retention is %s; give a time, or 0 to keep ended jobs for ever", f.retention))
+	}
+	if options.Advice, err = f.advice.policy(); err != nil {
+		return options, err
 	}
 	if options.CheckpointDir, err = folderFlag("checkpoint-dir", cmp.Or(f.checkpointDir, defaultCheckpointDir())); err != nil {
 		return options, err

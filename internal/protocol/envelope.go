@@ -40,6 +40,11 @@ func (Assignment) kind() string   { return "assignment" }
 func (Demand) kind() string       { return "demand" }
 func (Directive) kind() string    { return "directive" }
 func (Report) kind() string       { return "report" }
+func (Sample) kind() string       { return "sample" }
+func (Inspect) kind() string      { return "inspect" }
+func (Activity) kind() string     { return "activity" }
+func (AskAdvice) kind() string    { return "ask-advice" }
+func (Advice) kind() string       { return "advice" }
 
 var decoders = map[string]func([]byte) (Message, error){
 	Submit{}.kind():       decodeAs[Submit],
@@ -58,6 +63,11 @@ var decoders = map[string]func([]byte) (Message, error){
 	Demand{}.kind():       decodeAs[Demand],
 	Directive{}.kind():    decodeAs[Directive],
 	Report{}.kind():       decodeAs[Report],
+	Sample{}.kind():       decodeAs[Sample],
+	Inspect{}.kind():      decodeAs[Inspect],
+	Activity{}.kind():     decodeAs[Activity],
+	AskAdvice{}.kind():    decodeAs[AskAdvice],
+	Advice{}.kind():       decodeAs[Advice],
 
 	FindArtifact{}.kind():  decodeAs[FindArtifact],
 	ArtifactChunk{}.kind(): decodeAs[ArtifactChunk],

@@ -11,6 +11,7 @@ type Announcement struct {
 	TaskManager TaskManagerID `json:"taskManager"`
 	Version     int64         `json:"version"`
 	Address     string        `json:"address"`
+	Key         PublicKey     `json:"key,omitempty"`
 	Slots       int           `json:"slots"`
 	Draining    bool          `json:"draining,omitempty"`
 	// Functions lists the Go functions that the taskmanager has, each as "process NAME", "source NAME" or "sink NAME".
@@ -87,8 +88,9 @@ type Demand struct {
 
 // ChainDemand is what scaling advice has to know of a chain.
 type ChainDemand struct {
-	// Vertices has the chain's head first.
+	// Vertices has the chain's head first, and Sinks those of them that are sinks.
 	Vertices []string `json:"vertices"`
+	Sinks    []string `json:"sinks,omitempty"`
 	// Group is its slot-sharing group, and Min and Max bound its parallelism.
 	Group string `json:"group"`
 	Min   int    `json:"min"`
@@ -96,6 +98,6 @@ type ChainDemand struct {
 	// Keyed chains cannot share out one key's rows. OneKey ones have no other.
 	Keyed  bool `json:"keyed,omitempty"`
 	OneKey bool `json:"oneKey,omitempty"`
-	// Inputs lists the heads of the chains that feed it.
+	// Inputs lists the vertices that feed it.
 	Inputs []string `json:"inputs,omitempty"`
 }

@@ -16,6 +16,12 @@ const (
 	CheckpointFailed     CheckpointStatus = "FAILED"
 )
 
+// The failures of a checkpoint that was only in the way of something else.
+const (
+	JobMasterStopped = "its jobmaster stopped"
+	TasksStopped     = "the job's tasks were stopped"
+)
+
 // Checkpoint is one attempt at a checkpoint. Its row is stored before its
 // barrier is sent, so ids rise across epochs.
 type Checkpoint struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/neap-stream/neap/internal/snapshot"
 	"github.com/neap-stream/neap/internal/store"
 	"github.com/neap-stream/neap/services/dispatcher/internal/jobs"
+	"github.com/neap-stream/neap/services/dispatcher/internal/monitor"
 	"github.com/neap-stream/neap/services/dispatcher/internal/slots"
 )
 
@@ -23,6 +24,7 @@ type leader struct {
 	options Options
 	turn    *machine.Turn
 	tenure  *lease.Tenure[Env]
+	monitor *monitor.Monitor
 	exit    func(error)
 
 	jobs *jobs.Registry
@@ -37,8 +39,8 @@ type leader struct {
 	sweeping bool
 }
 
-func lead(options Options, fence store.Fence, turn *machine.Turn, exit func(error)) *leader {
-	l := &leader{options: options, turn: turn, tenure: lease.NewTenure[Env](fence, turn), exit: exit}
+func lead(options Options, fence store.Fence, turn *machine.Turn, watching *monitor.Monitor, exit func(error)) *leader {
+	l := &leader{options: options, turn: turn, tenure: lease.NewTenure[Env](fence, turn), monitor: watching, exit: exit}
 	l.sweepAt = turn.Now.Add(sweepPeriod)
 	l.jobs = jobs.New(options.HeartbeatTimeout, turn, l.tenure, l)
 	var open []store.OpenJob
@@ -126,6 +128,10 @@ func (l *leader) receive(event machine.Received) {
 		l.serveArtifact(event)
 	case protocol.Describe:
 		l.turn.Send(event.ReplyTo, l.slots.Cluster())
+	case protocol.Inspect:
+		l.turn.Send(event.ReplyTo, l.monitor.Inspect(l.turn.Now, message))
+	case protocol.AskAdvice:
+		l.turn.Send(event.ReplyTo, l.advice())
 	case protocol.Presence:
 		l.jobs.Greet(message)
 	case protocol.Demand:
@@ -144,6 +150,10 @@ func (l *leader) receive(event machine.Received) {
 		l.turn.Info("a taskmanager has left", machine.Attr("taskmanager", message.TaskManager))
 		l.tellSlots(slots.Departed{TaskManager: message.TaskManager})
 	}
+}
+
+func (l *leader) advice() protocol.Advice {
+	return l.monitor.Advise(l.turn.Now, l.slots.Cluster(), l.jobs.Runs())
 }
 
 func (l *leader) tellSlots(event slots.Event) {

@@ -7,6 +7,7 @@ import (
 	"github.com/neap-stream/neap/internal/machine"
 	"github.com/neap-stream/neap/internal/store"
 	"github.com/neap-stream/neap/services/dispatcher/internal/jobs"
+	"github.com/neap-stream/neap/services/dispatcher/internal/monitor"
 )
 
 // releaseTimeout bounds the wait for the lease to be released on the way out.
@@ -23,6 +24,7 @@ type Machine struct {
 	options Options
 	turn    machine.Turn
 	keeper  *lease.Keeper[Env]
+	monitor *monitor.Monitor
 	// leader is nil while another replica leads.
 	leader *leader
 
@@ -36,7 +38,7 @@ type Machine struct {
 
 // NewMachine returns a dispatcher that does not lead yet.
 func NewMachine(id string, options Options) *Machine {
-	m := &Machine{options: options}
+	m := &Machine{options: options, monitor: monitor.New(options.Advice)}
 	m.keeper = lease.NewKeeper[Env](id, &m.turn, (*leaseListener)(m))
 	return m
 }
@@ -52,6 +54,10 @@ func (m *Machine) Step(now time.Time, event machine.Event) []machine.Effect {
 		} else {
 			m.keeper.Drop(store.DispatcherLease)
 		}
+	case machine.Received:
+		m.monitor.Hear(now, event.Message)
+	case scrape:
+		m.turn.Do(event.answer(m.leader))
 	case machine.Shutdown:
 		m.exit(nil)
 	case lease.Outcome[Env]:
@@ -83,7 +89,7 @@ func (m *Machine) exit(err error) {
 type leaseListener Machine
 
 func (m *leaseListener) Gained(fence store.Fence) {
-	m.leader = lead(m.options, fence, &m.turn, (*Machine)(m).exit)
+	m.leader = lead(m.options, fence, &m.turn, m.monitor, (*Machine)(m).exit)
 }
 
 func (m *leaseListener) Lost(store.Lease) { m.leader = nil }

@@ -16,7 +16,7 @@ func (g *gateway) GetOverview(ctx context.Context, _ api.GetOverviewRequestObjec
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := g.describeCluster(ctx)
+	cluster, err := ask[protocol.Cluster](ctx, g, protocol.Describe{})
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (g *gateway) GetOverview(ctx context.Context, _ api.GetOverviewRequestObjec
 }
 
 func (g *gateway) ListTaskManagers(ctx context.Context, _ api.ListTaskManagersRequestObject) (api.ListTaskManagersResponseObject, error) {
-	cluster, err := g.describeCluster(ctx)
+	cluster, err := ask[protocol.Cluster](ctx, g, protocol.Describe{})
 	if err != nil {
 		return nil, err
 	}

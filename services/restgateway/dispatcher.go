@@ -36,12 +36,14 @@ func (g *gateway) command(ctx context.Context, request protocol.Message, doubt s
 	return "", refusal
 }
 
-func (g *gateway) describeCluster(ctx context.Context) (protocol.Cluster, error) {
-	answer, err := g.bus.Request(ctx, protocol.ToDispatchers, protocol.Describe{})
-	if cluster, ok := answer.(protocol.Cluster); ok && err == nil {
-		return cluster, nil
+// ask puts a question to the leading dispatcher.
+func ask[Answer protocol.Message](ctx context.Context, g *gateway, question protocol.Message) (Answer, error) {
+	message, err := g.bus.Request(ctx, protocol.ToDispatchers, question)
+	answer, ok := message.(Answer)
+	if ok && err == nil {
+		return answer, nil
 	}
-	return protocol.Cluster{}, dispatcherRefusal(answer, err)
+	return answer, dispatcherRefusal(message, err)
 }
 
 // dispatcherRefusal explains why a request did not get the answer that it hoped for.

@@ -100,16 +100,19 @@ func residentMegabytes(t *testing.T, p *harness.Process) float64 {
 }
 
 // recordsInto returns how many records have entered a chain on a taskmanager.
-func recordsInto(t *testing.T, taskManager *harness.Process, chain string) float64 {
+func recordsInto(t *testing.T, taskManager *harness.Process, chain string) (records float64) {
 	t.Helper()
 	response, err := http.Get("http://" + taskManager.Address() + "/metrics")
 	harness.Must(t, err)
 	defer response.Body.Close()
 	metrics, err := io.ReadAll(response.Body)
 	harness.Must(t, err)
-	match := regexp.MustCompile(`neap_task_records_total\{.*vertex="` + chain + `"\} (\S+)`).FindSubmatch(metrics)
-	if match == nil {
+	subtasks := regexp.MustCompile(`neap_task_records_in_total\{.*vertex="`+chain+`"\} (\S+)`).FindAllSubmatch(metrics, -1)
+	if subtasks == nil {
 		t.Fatalf("the taskmanager counts no records of %s", chain)
 	}
-	return number(t, string(match[1]))
+	for _, match := range subtasks {
+		records += number(t, string(match[1]))
+	}
+	return records
 }

@@ -37,7 +37,7 @@ func awaitAnswer(t *testing.T, service *harness.Process, path string, wantStatus
 	})
 }
 
-var windowRecords = regexp.MustCompile(`(?m)^neap_task_records_total\{.*vertex="top-speed"\} (\S+)$`)
+var windowRecords = regexp.MustCompile(`(?m)^neap_task_records_in_total\{.*vertex="top-speed"\} (\S+)$`)
 
 // recordsWindowed reads from a taskmanager's metrics how many records have entered its share of the window.
 func recordsWindowed(t *testing.T, taskManager *harness.Process) float64 {
@@ -45,17 +45,20 @@ func recordsWindowed(t *testing.T, taskManager *harness.Process) float64 {
 	return metricOf(t, taskManager, windowRecords)
 }
 
-// metricOf takes a pattern whose one group is the value.
-func metricOf(t *testing.T, p *harness.Process, pattern *regexp.Regexp) float64 {
+// metricOf adds up the series that match a pattern, whose one group is the value.
+func metricOf(t *testing.T, p *harness.Process, pattern *regexp.Regexp) (sum float64) {
 	t.Helper()
 	_, metrics := ask(t, p, http.MethodGet, "/metrics")
-	match := pattern.FindStringSubmatch(metrics)
-	if match == nil {
+	matches := pattern.FindAllStringSubmatch(metrics, -1)
+	if matches == nil {
 		t.Fatalf("%s has no metric like %s", p, pattern)
 	}
-	count, err := strconv.ParseFloat(match[1], 64)
-	harness.Must(t, err)
-	return count
+	for _, match := range matches {
+		value, err := strconv.ParseFloat(match[1], 64)
+		harness.Must(t, err)
+		sum += value
+	}
+	return sum
 }
 
 func TestEveryServiceReportsItsHealth(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 )
 
 var (
-	recordsRead  = regexp.MustCompile(`neap_task_records_total\{job="\w+",vertex="in"\} (\S+)`)
-	backlogGauge = regexp.MustCompile(`neap_source_backlog_records\{job="\w+",vertex="in"\} (\S+)`)
+	recordsRead  = regexp.MustCompile(`neap_task_records_in_total\{job_id="\w+",subtask="\d+",vertex="in"\} (\S+)`)
+	backlogGauge = regexp.MustCompile(`neap_source_backlog_records\{job_id="\w+",vertex="in"\} (\S+)`)
 )
 
 func TestTwoJobsSeeEveryMessageAndASilentSplitStopsNoWindow(t *testing.T) {

@@ -81,6 +81,9 @@ func (s *StartedSink) Discard() error {
 	return s.setup.entry.guard(func() error { return s.sink.Discard(s.attempt) })
 }
 
+// TwoPhase reports whether rows are published by Commit.
+func (s *StartedSink) TwoPhase() bool { return s.sink.Commit != nil }
+
 // OpenWriter is the writer of one subtask.
 type OpenWriter struct {
 	entry   *Entry

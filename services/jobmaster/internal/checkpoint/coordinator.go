@@ -75,7 +75,7 @@ func New(config jobspec.Checkpointing, stored []store.Checkpoint, now time.Time)
 		case record.Status == store.CheckpointCompleted && !record.Discarded:
 			c.retained = append(c.retained, record)
 		case record.Status == store.CheckpointInProgress:
-			record.Status, record.EndedAt, record.Failure = store.CheckpointFailed, now, "its jobmaster stopped"
+			record.Status, record.EndedAt, record.Failure = store.CheckpointFailed, now, store.JobMasterStopped
 			c.writes = append(c.writes, record)
 		}
 	}
@@ -118,7 +118,7 @@ func (c *Coordinator) Step(now time.Time, event Event) []Effect {
 	case Deactivate:
 		c.active, c.request = nil, nil
 		if c.collecting() {
-			c.abandon("the job's tasks were stopped")
+			c.abandon(store.TasksStopped)
 		}
 	case Request:
 		c.request = &event

@@ -97,6 +97,9 @@ func (r *Runner) sendDemand(heartbeat bool) {
 		slices.Equal(demand.Functions, last.Functions) && slices.Equal(demand.UpgradeFunctions, last.UpgradeFunctions) {
 		return
 	}
+	if r.scheduler != nil {
+		demand.Chains = r.scheduler.Chains()
+	}
 	demand.Stamp = r.stamp()
 	r.demand = demand
 	r.turn.Send(protocol.ToDispatchers, demand)

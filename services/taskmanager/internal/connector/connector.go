@@ -45,6 +45,18 @@ type Backlogged interface {
 	Backlog() int64
 }
 
+// Sized is a bounded Source that knows how large its splits are. Its readers are [Advancing].
+type Sized interface {
+	// Size is in a unit of the source's choice. It may wait for a disk.
+	Size(split string) (float64, error)
+}
+
+// Advancing is a Reader that knows how far it has come.
+type Advancing interface {
+	// Share says about how much of the split has been read, from 0 to 1.
+	Share() float64
+}
+
 // Reporting is a Source that tells its system how far it has read, for others to see.
 type Reporting interface {
 	// Stored takes the positions, by split, that a stored checkpoint has of the local subtasks. It does not wait.
@@ -111,6 +123,12 @@ type Sink interface {
 	Open(subtask int) (Writer, error)
 	// Commit releases prepared output, in order, once its checkpoint is stored. It is idempotent.
 	Commit(commits [][]byte) error
+}
+
+// Deciding is a Sink whose delivery the job does not choose.
+type Deciding interface {
+	// Defers reports whether its rows become visible only when they are committed.
+	Defers() bool
 }
 
 // Writer takes one subtask's rows.

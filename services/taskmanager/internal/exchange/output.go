@@ -11,6 +11,9 @@ import (
 
 // Output is one subtask's sending end of an edge, and an operator. It belongs to that task's goroutine.
 type Output struct {
+	// OnStall, if set, is told when a wait for credit begins and when it ends.
+	OnStall func(begins bool)
+
 	// ctx ends a wait for credit.
 	ctx    context.Context
 	pool   *batchPool
@@ -82,6 +85,13 @@ func (l *lane) hasCredit() (available bool) {
 }
 
 func (o *Output) awaitCredit(l *lane) error {
+	if l.hasCredit() {
+		return nil
+	}
+	if o.OnStall != nil {
+		o.OnStall(true)
+		defer o.OnStall(false)
+	}
 	for !l.hasCredit() {
 		select {
 		case <-o.granted:

@@ -142,3 +142,16 @@ func (c *checkpointer) reportPositions() {
 		reporting.Stored(positions)
 	}
 }
+
+// backlogOf is by vertex, and nil if no source knows its own.
+func backlogOf(sources map[string]connector.Source) (backlog map[string]int64) {
+	for vertex, source := range sources {
+		if behind, knows := source.(connector.Backlogged); knows {
+			if backlog == nil {
+				backlog = map[string]int64{}
+			}
+			backlog[vertex] = behind.Backlog()
+		}
+	}
+	return backlog
+}

@@ -25,6 +25,7 @@ type deployer struct {
 	sources     map[string]connector.Source
 	sinks       map[string]connector.Sink
 	checkpoints *checkpointer
+	watched     *watch
 	// preloaded has what gives up the things that were loaded for the operators.
 	preloaded []func()
 	// fetched counts the bytes that a standby has read or received, except from restored.
@@ -83,12 +84,11 @@ func (d *deployer) awaitSplits() protocol.SplitTable {
 
 func (d *deployer) startTasks(splits protocol.SplitTable) {
 	d.unfinished, d.running = len(d.locals), len(d.locals)
+	watched := d.newWatch()
 	for _, local := range d.locals {
-		records := d.host.Records.WithLabelValues(string(d.run.Job), local.chain.ID())
 		config := task.Config{
 			Chain: local.chain, Subtask: local.subtask, Mesh: d.mesh, Sinks: d.sinks, Supervisor: (*taskListener)(d.Execution),
-			NewOperator: d.host.Library.New, Log: d.host.Log.With("job", d.run.Job),
-			Count: func(rows int) { records.Add(float64(rows)) }, CountAmiss: d.countAmiss, Meter: d.host.Budget.meter(d.Execution),
+			NewOperator: d.host.Library.New, Log: d.host.Log.With("job", d.run.Job), Gauge: watched.add(local), Meter: d.host.Budget.meter(d.Execution),
 		}
 		run := func() error { return task.Consume(d.tasksCtx, config, local.keyed) }
 		if local.chain.Head.Source != nil {
@@ -101,11 +101,13 @@ func (d *deployer) startTasks(splits protocol.SplitTable) {
 			d.taskEnded(d.locals)
 		})
 	}
+	d.watched = watched
+	d.host.Metrics.show(watched)
+	d.tasks.Go(watched.sample)
 }
 
 func (d *deployer) beginCheckpoints() {
 	d.checkpoints = newCheckpointer(d.Execution, d.writer, d.sources, d.sinks, len(d.locals), d.carriedCounts())
-	d.tasks.Go(d.gaugeBacklog)
 	// Barriers follow this, so every source has its mailbox by then.
 	d.update(func(status *worker.Progressed) {
 		status.Discovered, status.HasSplits, status.RestoredBytes = nil, true, d.fetched+d.restored.BytesRead
@@ -117,6 +119,7 @@ func (d *deployer) beginCheckpoints() {
 
 // release follows the end of the tasks.
 func (d *deployer) release() {
+	d.host.Metrics.hide(d.watched)
 	if d.mesh != nil {
 		d.mesh.Close()
 	}
@@ -125,5 +128,5 @@ func (d *deployer) release() {
 	for _, release := range d.preloaded {
 		release()
 	}
-	d.host.Depot.leave(d.run, d.dropMetrics)
+	d.host.Depot.leave(d.run)
 }

@@ -54,15 +54,13 @@ func (d *Depot) enter(run protocol.Run) *shelf {
 	return s
 }
 
-// leave calls last if no other execution of the run is left, before any can enter.
-func (d *Depot) leave(run protocol.Run, last func()) {
+func (d *Depot) leave(run protocol.Run) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	s := d.shelves[run]
 	if s.users--; s.users > 0 {
 		return
 	}
-	last()
 	uses := s.uses
 	d.later(func() {
 		d.mu.Lock()

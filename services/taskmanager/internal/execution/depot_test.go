@@ -127,12 +127,12 @@ func TestAShelfIsDroppedOnlyOnceItHasBeenIdle(t *testing.T) {
 	depot := NewDepot()
 	depot.later = func(drop func()) { drops = append(drops, drop) }
 	first := depot.enter(deploytest.Run)
-	depot.leave(deploytest.Run, func() {})
+	depot.leave(deploytest.Run)
 	depot.enter(deploytest.Run)
 	if drops[0](); depot.shelves[deploytest.Run] != first {
 		t.Fatal("a shelf in use was dropped")
 	}
-	depot.leave(deploytest.Run, func() {})
+	depot.leave(deploytest.Run)
 	if drops[1](); len(depot.shelves) > 0 {
 		t.Error("an idle shelf was kept")
 	}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/protocol"
@@ -66,12 +65,8 @@ func (r *rig) storedCheckpoint() *snapshot.Checkpoint {
 }
 
 func (r *rig) amiss(vertex, kind string) (rows int64) {
-	for _, h := range r.hosts {
-		registry := prometheus.NewRegistry()
-		registry.MustRegister(h.host.Amiss.WithLabelValues(string(deploytest.Run.Job), vertex, kind))
-		families, err := registry.Gather()
-		r.must(err)
-		rows += int64(families[0].GetMetric()[0].GetCounter().GetValue())
+	for _, value := range r.series("neap_task_rows_amiss_total", "vertex="+vertex, "kind="+kind) {
+		rows += int64(value)
 	}
 	return rows
 }

@@ -16,8 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
 	"github.com/neap-stream/neap/services/taskmanager/internal/exchange"
@@ -33,17 +31,14 @@ type Host struct {
 	Depot   *Depot
 	Budget  *Budget
 	// Stdout is safe for concurrent use.
-	Stdout io.Writer
-	// Records has the labels job and vertex.
-	Records *prometheus.CounterVec
-	// Amiss is from NewAmissCounter.
-	Amiss *prometheus.CounterVec
-	// Backlog is from NewBacklogGauge.
-	Backlog *prometheus.GaugeVec
+	Stdout  io.Writer
+	Metrics *Metrics
 	Library catalog.Library
 	Log     *slog.Logger
 	// Publish may block for a moment.
 	Publish func(worker.Progressed)
+	// Sampled takes the measurements of running tasks, and does not block.
+	Sampled func(protocol.Sample)
 }
 
 // Execution is a deployment that has been started here.
@@ -151,6 +146,12 @@ func (e *Execution) supervise() {
 	}
 	d.release()
 	e.update(func(status *worker.Progressed) { status.Phase = protocol.PhaseStopped })
+}
+
+func (e *Execution) progress() protocol.Progress {
+	e.publishing.Lock()
+	defer e.publishing.Unlock()
+	return e.status.Progress
 }
 
 func (e *Execution) update(change func(*worker.Progressed)) {

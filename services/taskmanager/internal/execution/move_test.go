@@ -223,19 +223,3 @@ func TestAStandbyMakesNoFolderAndFailsAlone(t *testing.T) {
 	}
 	r.commit()
 }
-
-func TestMetricsOutliveAMoveButNotTheJob(t *testing.T) {
-	r := newRig(t)
-	r.job = windowJob
-	r.replaceInput(messyInput())
-	r.deploy("a")
-	r.exhaust()
-	r.moveTo("aa")
-	if got := r.amiss("cars", "bad"); got != files*seconds {
-		t.Errorf("%d bad rows are counted after the move, want %d", got, files*seconds)
-	}
-	r.stop()
-	if got := r.amiss("cars", "bad"); got != 0 {
-		t.Errorf("%d bad rows are counted after the stop", got)
-	}
-}

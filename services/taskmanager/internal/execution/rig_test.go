@@ -11,8 +11,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/pkg/sdk"
 	"github.com/neap-stream/neap/services/taskmanager/internal/deploytest"
@@ -53,8 +51,9 @@ type rig struct {
 	hosts        []*host
 	orders       worker.Orders
 	// log may be read once the hosts have stopped.
-	log    strings.Builder
-	logger *slog.Logger
+	log     strings.Builder
+	logger  *slog.Logger
+	sampled sampleLog
 }
 
 type taskManager struct {
@@ -138,8 +137,7 @@ func (r *rig) taskManager(id protocol.TaskManagerID) taskManager {
 		network, slot := deploytest.Listen(r.t, id)
 		r.taskManagers[id] = taskManager{slot: slot, Host: Host{
 			ID: id, Network: network, Depot: NewDepot(), Stdout: io.Discard, Log: r.logger,
-			Records: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "records"}, []string{"job", "vertex"}),
-			Amiss:   NewAmissCounter(), Backlog: NewBacklogGauge(), Library: catalog.Library{Functions: r.functions},
+			Metrics: NewMetrics(1, 0), Sampled: r.sampled.add, Library: catalog.Library{Functions: r.functions},
 		}}
 	}
 	return r.taskManagers[id]

@@ -138,8 +138,9 @@ func (d *deployer) claimRestored(source *task.SourceConfig, claim func(id string
 func (d *deployer) claimSplits(source *task.SourceConfig, interval time.Duration) {
 	vertex, subtask := source.Chain.Head, source.Subtask
 	readers := len(d.deployment.Layout.Chains[source.Chain.Index].Slots)
+	sharing := task.Claimed
 	if vertex.Source.TimeColumn >= 0 || vertex.Source.Rate > 0 {
-		readers = 1
+		readers, sharing = 1, task.Alone
 	}
 	if subtask >= readers {
 		return
@@ -150,5 +151,5 @@ func (d *deployer) claimSplits(source *task.SourceConfig, interval time.Duration
 	}
 	d.claimRestored(source, claim)
 	source.Rate = vertex.Source.Rate
-	source.Growth = &task.Growth{Interval: interval, List: source.Source.Discover, Claim: claim, Restored: d.restored.HighWater(vertex.ID)}
+	source.Growth = &task.Growth{Interval: interval, List: source.Source.Discover, Claim: claim, Restored: d.restored.HighWater(vertex.ID), Sharing: sharing}
 }

@@ -60,6 +60,8 @@ func newChain(config Config, keyed *state.Store) *chain {
 // operate makes the operators and opens the sinks' writers, runs a task's loop, and closes them however that ends.
 func (c *chain) operate(loop func() error) error {
 	return function.Shield(func() (err error) {
+		c.Gauge.turnTo(working)
+		defer c.Gauge.turnTo(resting)
 		defer func() { err = errors.Join(err, c.close()) }()
 		if c.head, err = c.build(c.Chain.Head, c.keyed); err != nil {
 			return err
@@ -72,7 +74,7 @@ func (c *chain) operate(loop func() error) error {
 }
 
 func (c *chain) build(vertex *plan.Vertex, keyed *state.Store) (*stage, error) {
-	s := &stage{vertex: vertex.ID}
+	s := &stage{vertex: vertex.ID, task: c.Gauge, gauge: c.Gauge.of(vertex)}
 	c.stages = append(c.stages, s)
 	consumers := map[*plan.Outlet]operator.Fanout{}
 	for _, outlet := range vertex.Outlets() {
@@ -89,7 +91,7 @@ func (c *chain) build(vertex *plan.Vertex, keyed *state.Store) (*stage, error) {
 	}
 	s.sides = operator.NewSides(vertex, func(outlet *plan.Outlet) operator.Operator { return consumers[outlet] })
 	made, err := c.newOperator(operator.Setup{
-		Vertex: vertex, State: keyed, Next: consumers[vertex.Main], Sides: s.sides, Now: processingTime, Log: c.Log,
+		Vertex: vertex, State: keyed, Next: counted{consumers[vertex.Main], &s.gauge.out}, Sides: s.sides, Now: processingTime, Log: c.Log,
 	})
 	if err != nil {
 		return nil, Blame(vertex.ID, err)
@@ -100,6 +102,7 @@ func (c *chain) build(vertex *plan.Vertex, keyed *state.Store) (*stage, error) {
 
 func (c *chain) connect(edge *plan.Edge) operator.Operator {
 	output := c.Mesh.Output(edge, c.Subtask)
+	output.OnStall = c.Gauge.noteStall
 	c.outputs = append(c.outputs, output)
 	if combiner := window.NewCombiner(edge, output); combiner != nil {
 		c.combiners = append(c.combiners, combiner)
@@ -127,7 +130,9 @@ func (c *chain) newOperator(setup operator.Setup) (operator.Operator, error) {
 		if holder, holds := writer.(connector.Holder); holds {
 			c.holders = append(c.holders, holder)
 		}
-		return sink{writer}, err
+		gauge := c.Gauge.of(vertex)
+		c.Gauge.change(func() { gauge.defers = defers(vertex.Sink, c.Sinks[vertex.ID]) })
+		return sink{writer, &gauge.out}, err
 	}
 	return c.NewOperator(setup)
 }
@@ -140,7 +145,6 @@ func (c *chain) push(input exchange.Input) error {
 		c.setFlow(exchange.Active)
 	}
 	if input.Rows != nil && input.Rows.Len() > 0 {
-		c.Count(input.Records())
 		if err := c.head.take(input); err != nil {
 			return err
 		}
@@ -195,8 +199,9 @@ func (c *chain) setFlow(flow exchange.Flow) {
 // tidy follows each run through the operators.
 func (c *chain) tidy() {
 	for _, s := range c.stages {
-		s.report(c.CountAmiss)
+		s.showAmiss()
 	}
+	c.Gauge.noteProgress(c.progress)
 	if c.keyed != nil {
 		c.compactor.run(c.keyed)
 		c.meter()
@@ -234,6 +239,7 @@ func (c *chain) checkpoint(barrier protocol.Barrier, head snapshot.State) error 
 	}
 	c.cut, c.passed, c.overdraft = barrier.Cut != 0, barrier.Checkpoint, overdraft{}
 	c.compactor.pass(barrier)
+	c.Gauge.noteBarrier(barrier.Checkpoint)
 	for _, output := range c.outputs {
 		output.Barrier(barrier)
 	}
@@ -270,9 +276,10 @@ func (c *chain) close() (err error) {
 const meterInterval = 10 * time.Millisecond
 
 func (c *chain) meter() {
-	if now := time.Now(); c.Meter != nil && !now.Before(c.meterAt) {
+	if now := time.Now(); !now.Before(c.meterAt) {
 		_, bytes := c.keyed.Size()
-		c.compactor.tight = c.Meter(int64(bytes))
+		c.Gauge.stateBytes.Store(int64(bytes))
+		c.compactor.tight = c.Meter != nil && c.Meter(int64(bytes))
 		c.meterAt = now.Add(meterInterval)
 	}
 }

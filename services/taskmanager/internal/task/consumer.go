@@ -35,9 +35,11 @@ func (c *chain) consume(ctx context.Context) (err error) {
 	for ctx.Err() == nil && err == nil && !c.cut {
 		if c.mustWait() {
 			c.flush()
+			c.Gauge.turnTo(full)
 			_ = connector.Sleep(ctx, roomPause)
 			continue
 		}
+		c.Gauge.turnTo(working)
 		// Timers and inputs take turns, so neither starves the other.
 		if wait, set := c.untilTick(); set && wait <= 0 {
 			if err = c.tick(); err != nil {
@@ -67,6 +69,7 @@ func (c *chain) consume(ctx context.Context) (err error) {
 			alarm.Reset(max(wait, time.Millisecond))
 			due = alarm.C
 		}
+		c.Gauge.turnTo(resting)
 		idleSince := time.Now()
 		select {
 		case <-inbox.Ready():

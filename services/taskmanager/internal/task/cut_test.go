@@ -60,7 +60,7 @@ func TestALongMoveKeepsItsGarbageWithinTheBudget(t *testing.T) {
 	const budget = 7 << 19
 	synctest.Test(t, func(t *testing.T) {
 		keyed := state.Assemble(1, []*state.Group{state.NewGroup(0)})
-		c := newChain(Config{Meter: func(bytes int64) bool {
+		c := newChain(Config{Gauge: &Gauge{}, Meter: func(bytes int64) bool {
 			if bytes > budget {
 				t.Fatalf("1 MiB of state counts as %d bytes", bytes)
 			}

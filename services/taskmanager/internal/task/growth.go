@@ -16,7 +16,21 @@ type Growth struct {
 	Claim func(split string) (ordinal int, owned bool)
 	// Restored is nil if the checkpoint has none for the source.
 	Restored *snapshot.HighWater
+	Sharing  Sharing
 }
+
+// Sharing says how a deployment divides the splits of a source that gains them.
+type Sharing int
+
+// The ways of sharing.
+const (
+	// Dealt splits are given out anew by each deployment.
+	Dealt Sharing = iota
+	// Claimed ones go to any number of subtasks, as they are found.
+	Claimed
+	// Alone is one subtask that reads them all.
+	Alone
+)
 
 type growth struct {
 	Growth

@@ -122,6 +122,8 @@ type rig struct {
 
 	mu   sync.Mutex
 	seen observed
+	// gauges is in the order in which the tasks were made.
+	gauges []*Gauge
 }
 
 func runRig(t *testing.T, sources int, test func(*testing.T, *rig)) { runJob(t, job, sources, test) }
@@ -149,12 +151,11 @@ func runJob(t *testing.T, job string, sources int, test func(*testing.T, *rig)) 
 }
 
 func (r *rig) config(chain, subtask int) Config {
+	gauge := NewGauge(r.plan.Chains[chain], subtask)
+	r.note(func(*observed) { r.gauges = append(r.gauges, gauge) })
 	return Config{
 		Chain: r.plan.Chains[chain], Subtask: subtask, Mesh: r.mesh, Supervisor: r,
-		Sinks: r.sinks, NewOperator: r.operators, Log: slog.New(slog.NewTextHandler((*rigLog)(r), nil)), Count: func(int) {},
-		CountAmiss: func(_ string, added protocol.RowCounts) {
-			r.note(func(seen *observed) { seen.amiss = seen.amiss.Plus(added) })
-		},
+		Sinks: r.sinks, NewOperator: r.operators, Log: slog.New(slog.NewTextHandler((*rigLog)(r), nil)), Gauge: gauge,
 	}
 }
 
@@ -190,7 +191,8 @@ func (r *rig) consume() {
 			}
 			keyed, _ = state.Restore(len(logs), logs) // Empty logs cannot be damaged.
 		}
-		r.start(func() error { return Consume(r.ctx, r.config(chain.Index, 0), keyed) })
+		config := r.config(chain.Index, 0)
+		r.start(func() error { return Consume(r.ctx, config, keyed) })
 	}
 }
 
@@ -205,6 +207,11 @@ func (r *rig) after(span time.Duration) (now observed) {
 	time.Sleep(span)
 	synctest.Wait()
 	r.note(func(seen *observed) { now = *seen })
+	for _, gauge := range r.gauges {
+		for _, vertex := range gauge.Read(0).Vertices {
+			now.amiss = now.amiss.Plus(vertex.RowCounts)
+		}
+	}
 	return now
 }
 

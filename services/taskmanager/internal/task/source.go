@@ -70,7 +70,7 @@ type source struct {
 	rows   *batch.Batch
 	pacer  pacer
 
-	haltedUntil time.Time
+	haltedUntil, surveyAt time.Time
 	// quietUntil is when rows that are too far ahead may be logged again.
 	quietUntil time.Time
 }
@@ -78,6 +78,8 @@ type source struct {
 func (s *source) run(ctx context.Context, barriers Barriers) error {
 	// A subtask with no split left ends its stream here, so it never holds time back.
 	err := s.push(exchange.Input{Progress: s.splits.progress()})
+	s.showShares()
+	s.survey(time.Now())
 	ready := make(chan time.Time)
 	close(ready)
 	pause := time.NewTimer(0)
@@ -85,10 +87,12 @@ func (s *source) run(ctx context.Context, barriers Barriers) error {
 
 	for err == nil && !s.cut {
 		var workNow <-chan time.Time
-		at, hasWork := s.nextWork()
+		at, hasWork, waiting := s.nextWork()
 		switch wait := time.Until(at); {
 		case !hasWork || len(barriers) > 0:
+			s.Gauge.turnTo(resting)
 		case wait > 0:
+			s.Gauge.turnTo(waiting)
 			pause.Reset(wait)
 			workNow = pause.C
 		default:
@@ -96,8 +100,10 @@ func (s *source) run(ctx context.Context, barriers Barriers) error {
 		}
 		select {
 		case <-workNow:
+			s.Gauge.turnTo(working)
 			err = s.work()
 		case barrier := <-barriers:
+			s.Gauge.turnTo(working)
 			err = s.pass(barrier)
 		case <-s.flushTimer.C:
 			s.flush()
@@ -108,17 +114,17 @@ func (s *source) run(ctx context.Context, barriers Barriers) error {
 	return err
 }
 
-// nextWork returns when to read or to look for splits, or false if that is never.
-func (s *source) nextWork() (time.Time, bool) {
-	at, hasWork := s.splits.nextRead()
+// nextWork returns when to read or to look for splits, or false if that is never, and what the time till then counts as.
+func (s *source) nextWork() (at time.Time, hasWork bool, waiting occupation) {
+	at, hasWork = s.splits.nextRead()
 	at = later(at, s.pacer.readAt)
 	if g := s.splits.growth; g != nil && (!hasWork || g.discoverAt.Before(at)) {
 		at, hasWork = g.discoverAt, true
 	}
 	if s.full() {
-		at = later(at, time.Now().Add(roomPause))
+		at, waiting = later(at, time.Now().Add(roomPause)), full
 	}
-	return later(at, s.haltedUntil), hasWork && !s.drained
+	return later(at, s.haltedUntil), hasWork && !s.drained, waiting
 }
 
 func later(a, b time.Time) time.Time {
@@ -148,6 +154,7 @@ func (s *source) pass(barrier protocol.Barrier) error {
 // work does what is due. A read follows each discovery, so that frequent ones cannot starve it.
 func (s *source) work() error {
 	now := time.Now()
+	defer s.survey(now)
 	if g := s.splits.growth; g != nil && !now.Before(g.discoverAt) {
 		if err := s.splits.discover(); err != nil {
 			return Blame(s.head.vertex, err)

@@ -51,6 +51,8 @@ type splitSet struct {
 type activeSplit struct {
 	Split
 	reader connector.Reader
+	// share is nil unless the set is fixed.
+	share *share
 	// turn breaks ties between watermarks.
 	turn   int
 	places [queues]int
@@ -136,6 +138,7 @@ func (s *splitSet) read(split *activeSplit, into *batch.Batch, limit int, now ti
 		s.furthest = max(s.furthest, split.Watermark)
 	}
 	if split.Finished {
+		split.share.raise(1)
 		s.ready.remove(split)
 		s.holding.remove(split)
 		if s.growth != nil {

@@ -56,13 +56,10 @@ type Config struct {
 	NewOperator func(operator.Setup) (operator.Operator, error)
 	Supervisor  Supervisor
 	Log         *slog.Logger
-	// Count is told of the rows that enter the chain.
-	Count func(rows int)
+	Gauge       *Gauge
 	// Meter, if set, is told the size of the keyed state, in bytes, soon after it changes.
 	// It reports whether the taskmanager is short of room.
 	Meter func(bytes int64) (tight bool)
-	// CountAmiss is told of the rows that a vertex has found amiss since it was last told.
-	CountAmiss func(vertex string, added protocol.RowCounts)
 }
 
 // VertexError says in which vertex an error arose.

@@ -14,6 +14,7 @@ import (
 type startedSink interface {
 	Commit(commit []byte) error
 	Discard() error
+	TwoPhase() bool
 	Close() error
 }
 
@@ -76,6 +77,8 @@ func (s *sink) Open(subtask int) (connector.Writer, error) {
 	}
 	return &writer{opened: opened}, nil
 }
+
+func (s *sink) Defers() bool { return s.started.TwoPhase() }
 
 func (s *sink) Close() error { return failure(s.started.Close()) }
 

@@ -47,6 +47,9 @@ func (c cars) Discover() ([]string, error) {
 	return splits, nil
 }
 
+// Size implements [connector.Sized].
+func (cars) Size(string) (float64, error) { return 1, nil }
+
 func (c cars) Open(split string, stored []byte, _ connector.Reject) (connector.Reader, error) {
 	digits, isCar := strings.CutPrefix(split, splitPrefix)
 	number, err := strconv.Atoi(digits)
@@ -119,5 +122,7 @@ func (c *car) Position() []byte {
 	stored, _ := binary.Append(nil, binary.LittleEndian, c.at) // fails only on types without a fixed size
 	return stored
 }
+
+func (c *car) Share() float64 { return float64(c.at.Step) / float64(c.readings) }
 
 func (*car) Close() error { return nil }

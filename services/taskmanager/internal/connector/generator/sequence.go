@@ -51,6 +51,9 @@ func (s *sequence) Discover() ([]string, error) {
 	return splits, nil
 }
 
+// Size implements [connector.Sized]. The splits differ by one number at most.
+func (*sequence) Size(string) (float64, error) { return 1, nil }
+
 func (s *sequence) Open(split string, stored []byte, reject connector.Reject) (connector.Reader, error) {
 	digits, isOurs := strings.CutPrefix(split, sequencePrefix)
 	first, err := strconv.ParseInt(digits, 10, 64)
@@ -176,5 +179,7 @@ func (r *sequenceReader) Position() []byte {
 	stored, _ := binary.Append(nil, binary.LittleEndian, r.at) // fails only on types without a fixed size
 	return stored
 }
+
+func (r *sequenceReader) Share() float64 { return float64(r.at.Taken) / float64(max(1, r.length)) }
 
 func (*sequenceReader) Close() error { return nil }

@@ -1,0 +1,82 @@
+package monitor
+
+import (
+	"time"
+
+	"github.com/neap-stream/neap/internal/protocol"
+)
+
+// saturated is the share of time from which a task is taken to have none to spare.
+const saturated = 0.9
+
+// load is what one chain did in one window. Rates are in records a second.
+type load struct {
+	protocol.ChainDemand
+	parallelism int
+	// inRate is the head's, and outRates is by vertex id.
+	inRate   float64
+	outRates map[string]float64
+	// work adds up the subtasks' busy shares, and so is how many subtasks' worth they did.
+	work, busiest float64
+	// pressed says that a subtask had no time to spare, and sinkBound that a sink took most of one's.
+	pressed, sinkBound bool
+	stateBytes         int64
+	// input is nil unless the head is a source.
+	input *input
+}
+
+type input struct {
+	protocol.SourceSample
+	// growth is by how much the backlog rose a second, and pace how much of the extent was read.
+	growth, pace float64
+}
+
+func measure(chain protocol.ChainDemand, subtasks []span) load {
+	l := load{ChainDemand: chain, parallelism: len(subtasks), outRates: map[string]float64{}}
+	for _, s := range subtasks {
+		l.inRate += s.rate(s.tally(0).In)
+		for i, vertex := range chain.Vertices {
+			l.outRates[vertex] += s.rate(s.tally(i).Out)
+		}
+		l.work, l.busiest = l.work+s.busy(), max(l.busiest, s.busy())
+		l.pressed = l.pressed || s.busy()+s.stalled()+s.full() >= saturated
+		l.sinkBound = l.sinkBound || s.full() > s.busy() && s.busy()+s.full() >= saturated
+		l.stateBytes += s.to.StateBytes
+	}
+	if source := joinSources(subtasks, func(s span) reading { return s.to }); source != nil {
+		l.input = &input{SourceSample: *source}
+		for _, s := range subtasks {
+			l.input.pace += s.pace()
+			if from, to := s.from.Source, s.to.Source; from != nil && from.Backlog != nil && to.Backlog != nil {
+				l.input.growth += s.rate(*to.Backlog - *from.Backlog)
+			}
+		}
+	}
+	return l
+}
+
+// targetRate is what a source should be able to read while its subtasks are at a utilization. Clearing a backlog may take all their time.
+func (l load) targetRate(utilization float64, catchUp time.Duration) float64 {
+	in, target := l.input, l.inRate
+	switch {
+	case in.Backlog != nil:
+		arriving := max(0, l.inRate+in.growth)
+		target = max(arriving, utilization*(arriving+float64(*in.Backlog)/catchUp.Seconds()))
+	case !l.pressed:
+	case in.Rate > 0:
+		target = in.Rate
+	case in.Extent != nil && in.pace > 0:
+		// Nothing arrives, so there is no call for headroom: only for ending in time, and for not slowing down.
+		left := (in.Extent.Size - in.Extent.Done) / in.pace
+		target = utilization * l.inRate * max(1, left/catchUp.Seconds())
+	}
+	if in.Rate > 0 {
+		return min(target, in.Rate)
+	}
+	return target
+}
+
+// skewed reports whether one subtask has no time to spare while the others have plenty.
+func (l load) skewed() bool {
+	return l.parallelism > 1 && l.busiest >= saturated && (l.work-l.busiest)/float64(l.parallelism-1) < l.busiest/3
+}

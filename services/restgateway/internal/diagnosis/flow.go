@@ -1,0 +1,263 @@
+package diagnosis
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/neap-stream/neap/internal/api"
+	"github.com/neap-stream/neap/internal/plan"
+	"github.com/neap-stream/neap/internal/protocol"
+)
+
+// lately is how long after its last row a vertex still counts as having rows.
+const lately = 10 * time.Second
+
+// precedence has the causes that a trace can find, those that call most for action first.
+var precedence = []api.DiagnosisCause{
+	api.DiagnosisCauseCHECKPOINTSFAILING, api.DiagnosisCauseROWSBAD, api.DiagnosisCauseROWSLATE, api.DiagnosisCauseWATERMARKHELD,
+	api.DiagnosisCauseAWAITINGCHECKPOINT, api.DiagnosisCauseROWSHELD, api.DiagnosisCauseNOINPUT,
+}
+
+// flow traces a silent sink back to where its rows stop.
+type flow struct {
+	Job
+	activity map[string]protocol.VertexActivity
+	// producers lists the vertices whose main output each vertex takes. The silence of a side output needs no explaining.
+	producers map[*plan.Vertex][]*plan.Vertex
+	// sources lists those that each vertex's rows come from that way.
+	sources map[*plan.Vertex][]*plan.Vertex
+	traced  map[*plan.Vertex]*api.Diagnosis
+}
+
+func newFlow(job Job, activity protocol.Activity) *flow {
+	f := &flow{
+		Job: job, activity: map[string]protocol.VertexActivity{}, traced: map[*plan.Vertex]*api.Diagnosis{},
+		producers: map[*plan.Vertex][]*plan.Vertex{}, sources: map[*plan.Vertex][]*plan.Vertex{},
+	}
+	for _, vertex := range activity.Vertices {
+		f.activity[vertex.ID] = vertex
+	}
+	for _, vertex := range job.Plan.Vertices {
+		if vertex.Source != nil {
+			f.sources[vertex] = []*plan.Vertex{vertex}
+		}
+		for _, consumer := range consumersOf(vertex.Main) {
+			f.producers[consumer] = append(f.producers[consumer], vertex)
+			for _, source := range f.sources[vertex] {
+				if !slices.Contains(f.sources[consumer], source) {
+					f.sources[consumer] = append(f.sources[consumer], source)
+				}
+			}
+		}
+	}
+	return f
+}
+
+func consumersOf(outlet *plan.Outlet) []*plan.Vertex {
+	if outlet == nil {
+		return nil
+	}
+	consumers := slices.Clone(outlet.Chained)
+	for _, edge := range outlet.Out {
+		consumers = append(consumers, edge.To.Head)
+	}
+	return consumers
+}
+
+func (f *flow) takes(vertex *plan.Vertex) bool {
+	v := f.activity[vertex.ID]
+	return v.In > 0 && v.QuietIn < lately
+}
+
+func (f *flow) gives(vertex *plan.Vertex) bool {
+	v := f.activity[vertex.ID]
+	return v.Out > v.Pending && v.QuietOut < lately
+}
+
+// stuck prefers the last vertex, since a sink holds up all before it.
+func (f *flow) stuck() *api.Diagnosis {
+	for _, vertex := range slices.Backward(f.Plan.Vertices) {
+		switch stuck := f.activity[vertex.ID].Stuck; {
+		case stuck < protocol.StuckAfter:
+		case vertex.Sink != nil:
+			return findingAt(vertex, api.DiagnosisCauseSINKBLOCKED,
+				"%s is blocked: one write has lasted %s; check that what it writes to is taking rows", name(vertex), lasting(stuck))
+		case vertex.Source != nil:
+			return findingAt(vertex, api.DiagnosisCauseSOURCEBLOCKED,
+				"%s is blocked: one read has lasted %s; check what it reads from", name(vertex), lasting(stuck))
+		default:
+			return findingAt(vertex, api.DiagnosisCauseROWSHELD,
+				"%s has worked on the same rows for %s; a taskmanager started with --pprof shows where", name(vertex), lasting(stuck))
+		}
+	}
+	return nil
+}
+
+// unmeasured applies only if the dispatcher has answered.
+func (f *flow) unmeasured(inspectErr error) func() *api.Diagnosis {
+	return func() *api.Diagnosis {
+		measured := !slices.ContainsFunc(f.Plan.Vertices, func(vertex *plan.Vertex) bool { return f.activity[vertex.ID].ID == "" })
+		switch {
+		case measured || inspectErr != nil:
+			return nil
+		case f.Now.Sub(f.Schedule.RunningSince) < lately:
+			return finding(api.DiagnosisCauseNOTRUNNING, "the job's tasks are starting")
+		}
+		return finding(api.DiagnosisCauseNOTRUNNING,
+			"not all of the job's tasks have been heard from lately; if this lasts, check that its taskmanagers and a jobmaster are running and can reach NATS")
+	}
+}
+
+// explain needs the activity of every vertex. While some output flows, a sink that is merely quiet is no fault.
+func (f *flow) explain() *api.Diagnosis {
+	var found *api.Diagnosis
+	var flowing []*plan.Vertex
+	for _, sink := range f.Plan.Vertices {
+		switch {
+		case sink.Sink == nil:
+		case f.gives(sink):
+			flowing = append(flowing, sink)
+		default:
+			found = weightier(found, f.trace(sink))
+		}
+	}
+	// Rows that reach a sink by a side output say nothing for the main one.
+	mainFlows := slices.ContainsFunc(flowing, func(sink *plan.Vertex) bool { return len(f.sources[sink]) > 0 })
+	if found != nil && (!mainFlows || found.Cause != api.DiagnosisCauseROWSHELD && found.Cause != api.DiagnosisCauseNOINPUT) {
+		if found.Cause != api.DiagnosisCauseROWSLATE && found.Cause != api.DiagnosisCauseROWSBAD {
+			found.Message += f.losses()
+		}
+		return found
+	}
+	var rate float64
+	for _, sink := range flowing {
+		rate += f.activity[sink.ID].InRate
+	}
+	switch {
+	case len(flowing) == 0:
+		return finding(api.DiagnosisCauseROWSHELD, "no row has reached a sink lately%s", f.losses())
+	case rate < 1:
+		return finding(api.DiagnosisCauseOK, "output is flowing%s", f.losses())
+	}
+	return finding(api.DiagnosisCauseOK, "output is flowing, at %s a second%s", rows(int64(rate+0.5)), f.losses())
+}
+
+// losses is a clause on the vertex that has found most rows late, or empty.
+func (f *flow) losses() (clause string) {
+	var most int64
+	for _, vertex := range f.Plan.Vertices {
+		if late := f.activity[vertex.ID].Late; late > most {
+			most, clause = late, fmt.Sprintf("; %s has found %s late", name(vertex), rows(late))
+		}
+	}
+	return clause
+}
+
+func weightier(a, b *api.Diagnosis) *api.Diagnosis {
+	if a == nil || b != nil && slices.Index(precedence, b.Cause) < slices.Index(precedence, a.Cause) {
+		return b
+	}
+	return a
+}
+
+// trace says why a vertex gives no rows. It returns nil if it does, or they are only on their way.
+func (f *flow) trace(vertex *plan.Vertex) *api.Diagnosis {
+	if found, done := f.traced[vertex]; done || f.gives(vertex) {
+		return found
+	}
+	found := weightier(f.dropping(vertex), f.watermarkHeld(vertex))
+	switch pending := f.activity[vertex.ID].Pending; {
+	case pending > 0:
+		found = f.awaitingCheckpoint(vertex, pending)
+	case vertex.Source != nil:
+		found = weightier(found, f.noInput(vertex))
+	case f.takes(vertex) && vertex.Sink == nil:
+		found = weightier(found, f.holding(vertex))
+	default:
+		for _, producer := range f.producers[vertex] {
+			found = weightier(found, f.trace(producer))
+		}
+		if found != nil && found.Cause == api.DiagnosisCauseNOINPUT && f.hasOpenWindows(vertex) {
+			found = new(*found)
+			found.Message += fmt.Sprintf(", and %s keeps its last windows open until newer rows move event time on", name(vertex))
+		}
+	}
+	f.traced[vertex] = found
+	return found
+}
+
+func (f *flow) hasOpenWindows(vertex *plan.Vertex) bool {
+	v := f.activity[vertex.ID]
+	return vertex.Window != nil && waitsForEventTime(vertex) && v.In > v.Late && !v.Ended
+}
+
+// dropping applies if most of a vertex's rows are late or bad, either lately or since it last gave one.
+func (f *flow) dropping(vertex *plan.Vertex) *api.Diagnosis {
+	v := f.activity[vertex.ID]
+	most := func(count int64, rate float64) bool {
+		return count > 0 && (2*count >= v.SinceOut.In || rate > 0 && 2*rate >= v.InRate)
+	}
+	share := func(count int64) string {
+		return fmt.Sprintf("%s of its last %s", humanize.Comma(count), rows(v.SinceOut.In))
+	}
+	switch {
+	case most(v.SinceOut.Bad, v.BadRate):
+		remedy := fmt.Sprintf("to see why, set its on-error to route and give %s.errors a sink", vertex.ID)
+		if len(consumersOf(vertex.Errors)) > 0 {
+			remedy = fmt.Sprintf("%s.errors has them, each with its cause", vertex.ID)
+		}
+		return findingAt(vertex, api.DiagnosisCauseROWSBAD, "%s has passed over %s as bad; %s", name(vertex), share(v.SinceOut.Bad), remedy)
+	case most(v.SinceOut.Late, v.LateRate):
+		var at string
+		if v.Watermark != nil {
+			at = ", since event time is already at " + eventTime(*v.Watermark)
+		}
+		return findingAt(vertex, api.DiagnosisCauseROWSLATE,
+			"%s has dropped %s as late%s; raise max-delay under the source's event-time, or look for rows dated ahead of their time",
+			name(vertex), share(v.SinceOut.Late), at)
+	}
+	return nil
+}
+
+func (f *flow) noInput(source *plan.Vertex) *api.Diagnosis {
+	v := f.activity[source.ID]
+	switch {
+	case v.Ended:
+		return findingAt(source, api.DiagnosisCauseNOINPUT, "%s has read all its input", name(source))
+	case source.Source.File != nil:
+		return findingAt(source, api.DiagnosisCauseNOINPUT, "%s has found no new row at %s for %s", name(source), source.Source.File.Path, lasting(v.QuietIn))
+	}
+	return findingAt(source, api.DiagnosisCauseNOINPUT, "%s has read no row for %s", name(source), lasting(v.QuietIn))
+}
+
+// holding is for an operator that takes rows and gives none.
+func (f *flow) holding(vertex *plan.Vertex) *api.Diagnosis {
+	v := f.activity[vertex.ID]
+	var why string
+	switch window := vertex.Window; {
+	case window != nil && window.Global != nil:
+		why = "its trigger has not fired"
+	case window != nil && window.Gap > 0:
+		why = "no session has been quiet for " + (time.Duration(window.Gap) * time.Millisecond).String()
+	case window != nil && window.ProcessingTime:
+		why = "its next window closes at " + eventTime(nextEnd(window, f.Now.UnixMilli()))
+	case window != nil && v.Watermark != nil:
+		why = fmt.Sprintf("event time is at %s, and no window closes before %s", eventTime(*v.Watermark), eventTime(nextEnd(window, *v.Watermark)))
+	case window != nil, vertex.Aggregate != nil:
+		why = "it waits for event time to pass them"
+	case vertex.Transform != nil:
+		why = "none meets its where"
+	case vertex.Dedupe != nil:
+		why = "all were duplicates"
+	case vertex.Join != nil:
+		why = "none has a match on its other input"
+	case vertex.Lookup != nil:
+		why = "none has a match in its table"
+	default:
+		why = "its function has emitted nothing"
+	}
+	return findingAt(vertex, api.DiagnosisCauseROWSHELD, "%s has taken %s in %s and given none: %s", name(vertex), rows(v.SinceOut.In), lasting(v.QuietOut), why)
+}
