@@ -4,7 +4,8 @@
 #   docker compose up -d --scale taskmanager=3
 #
 # NEAP_API_PORT and NEAP_NATS_PORT change the published ports, NEAP_DATA_DIR the folder for
-# your files, and NEAP_USER the uid:gid that owns what jobs write there.
+# your files, and NEAP_USER the uid:gid that owns what jobs write there. With NEAP_TOKEN, the API
+# requires that token.
 
 x-neap: &neap
   build:
@@ -62,8 +63,11 @@ services:
 
   rest-gateway:
     <<: *neap
-    command: [rest-gateway]
-    environment: *master-environment
+    # The port is published on loopback alone. The other containers call it by the service's name.
+    command: [rest-gateway, --no-token, --allow-host, rest-gateway]
+    environment:
+      <<: *master-environment
+      NEAP_TOKEN: "${NEAP_TOKEN:-}"
     volumes: []
     ports:
       - "127.0.0.1:${NEAP_API_PORT:-8081}:8081"

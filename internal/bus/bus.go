@@ -6,17 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/neap-stream/neap/internal/protocol"
 )
-
-// DefaultURL is where a one-process cluster listens.
-const DefaultURL = "nats://127.0.0.1:4222"
 
 // The errors that callers tell apart.
 var (
@@ -25,29 +21,12 @@ var (
 	ErrNoAnswer = errors.New("no answer")
 )
 
-// Endpoint says which NATS to use.
-type Endpoint struct {
-	URL string
-	// InProcess, if set, is an embedded server that is reached without a socket.
-	InProcess nats.InProcessConnProvider
-}
-
-// String names the endpoint without its credentials.
-func (e Endpoint) String() string {
-	if e.InProcess != nil {
-		return "the embedded server"
-	}
-	var hosts []string
-	for server := range strings.SplitSeq(e.URL, ",") {
-		if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
-			server = "nats://" + server
-		}
-		if parsed, err := url.Parse(server); err == nil {
-			hosts = append(hosts, parsed.Host)
-		}
-	}
-	return strings.Join(hosts, ",")
-}
+const (
+	// firstFailureTimeout bounds the wait for the reason why the first attempt failed, which is already on its way.
+	firstFailureTimeout = 2 * time.Second
+	// complaintInterval is how often a failure to connect is logged again while it lasts.
+	complaintInterval = 30 * time.Second
+)
 
 // Conn is a connection that outlives any outage of the server.
 type Conn struct {
@@ -55,26 +34,49 @@ type Conn struct {
 	endpoint Endpoint
 	log      *slog.Logger
 	changed  chan struct{}
+
+	mu sync.Mutex
+	// refused is why the server last turned this connection away, until it is admitted or the server is gone.
+	refused      error
+	complainedAt time.Time
 }
 
-// Connect returns at once, and keeps trying in the background while the server is away.
+// Connect returns at once, and keeps trying in the background while the server is away. A server that refuses the
+// first attempt is an [ErrRefused]. Later refusals are logged and retried, since running tasks must outlive them.
 func Connect(endpoint Endpoint, name string, log *slog.Logger) (*Conn, error) {
+	options, err := endpoint.options()
+	if err != nil {
+		return nil, err
+	}
 	c := &Conn{endpoint: endpoint, log: log, changed: make(chan struct{}, 1)}
+	var tried bool // The callbacks run one at a time.
 	connected := func(*nats.Conn) {
 		log.Debug("connected to NATS", "nats", endpoint.String())
+		tried = true
+		c.admitted()
 		c.signal()
 	}
-	options := []nats.Option{
+	firstFailure := make(chan error, 1)
+	failed := func(_ *nats.Conn, err error) {
+		if !tried {
+			firstFailure <- err
+		}
+		if refused := refusal(endpoint, err); tried || refused == nil {
+			c.complain(err, refused)
+		}
+		tried = true
+	}
+	options = append(options,
 		nats.Name(name),
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
-		nats.ReconnectWait(200 * time.Millisecond),
+		nats.ReconnectWait(200*time.Millisecond),
 		// A buffer would deliver stale heartbeats after an outage.
 		nats.ReconnectBufSize(-1),
 		// A silent server must be noticed well within the heartbeat timeout, or every peer would look dead.
 		nats.PingInterval(time.Second),
 		nats.MaxPingsOutstanding(2),
-		nats.FlusherTimeout(2 * time.Second),
+		nats.FlusherTimeout(2*time.Second),
 		nats.NoCallbacksAfterClientClose(),
 		nats.IgnoreAuthErrorAbort(),
 		nats.ConnectHandler(connected),
@@ -83,22 +85,49 @@ func Connect(endpoint Endpoint, name string, log *slog.Logger) (*Conn, error) {
 			log.Warn("lost the connection to NATS; retrying", "nats", endpoint.String(), "error", err)
 			c.signal()
 		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", "error", err) }),
-	}
-	if endpoint.InProcess != nil {
-		options = append(options, nats.InProcessServer(endpoint.InProcess))
-	}
-	var err error
+		nats.ReconnectErrHandler(failed),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			if !isAboutCredentials(err) { // That comes again with each attempt.
+				log.Warn("NATS error", "error", err)
+			}
+		}),
+	)
 	if c.nats, err = nats.Connect(endpoint.URL, options...); err != nil {
-		if malformed, ok := errors.AsType[*url.Error](err); ok {
-			err = malformed.Err // The whole error quotes the URL, password and all.
-		}
 		return nil, fmt.Errorf("--nats is not usable; give a URL such as %s: %w", DefaultURL, err)
 	}
-	if !c.nats.IsConnected() {
-		log.Warn("NATS cannot be reached yet; retrying. Start it, or name another with --nats", "nats", endpoint.String())
+	if c.nats.IsConnected() {
+		return c, nil
+	}
+	select {
+	case err = <-firstFailure:
+	case <-time.After(firstFailureTimeout):
+	}
+	if refused := refusal(endpoint, err); refused != nil {
+		c.nats.Close()
+		return nil, refused
 	}
 	return c, nil
+}
+
+// complain logs a failed attempt if it is the first of its kind for a while. refused is nil if the server is away.
+func (c *Conn) complain(err, refused error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	news := refused != nil && c.refused == nil
+	if c.refused = refused; !news && time.Since(c.complainedAt) < complaintInterval {
+		return
+	}
+	if c.complainedAt = time.Now(); refused != nil {
+		c.log.Error("NATS refuses this service; retrying", "error", refused)
+	} else {
+		c.log.Warn("NATS cannot be reached yet; retrying. Start it, or name another with --nats", "nats", c.endpoint.String(), "error", err)
+	}
+}
+
+func (c *Conn) admitted() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.refused, c.complainedAt = nil, time.Time{}
 }
 
 func (c *Conn) signal() {
@@ -111,10 +140,15 @@ func (c *Conn) signal() {
 // Changed yields a value after the connection has come or gone. It has one reader.
 func (c *Conn) Changed() <-chan struct{} { return c.changed }
 
-// Check returns ErrDisconnected while the server is away.
+// Check returns ErrDisconnected while the server is away or refuses.
 func (c *Conn) Check() error {
 	if c.nats.IsConnected() {
 		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.refused != nil {
+		return fmt.Errorf("%w: %w", ErrDisconnected, c.refused)
 	}
 	return fmt.Errorf("%w at %s", ErrDisconnected, c.endpoint)
 }

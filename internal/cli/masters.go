@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"net"
 
 	"github.com/spf13/cobra"
 
@@ -26,13 +24,12 @@ type masterFlags struct {
 
 // master is what a master service runs on.
 type master struct {
-	listener net.Listener
-	store    *postgres.Store
-	log      *slog.Logger
+	front
+	store *postgres.Store
 }
 
-func (f *masterFlags) register(cmd *cobra.Command, listen, serves string) {
-	f.serviceFlags.register(cmd, listen, serves)
+func (f *masterFlags) register(cmd *cobra.Command, listen, serves, guarded string) {
+	f.serviceFlags.register(cmd, listen, serves, guarded)
 	registerNATS(cmd, &f.nats)
 	cmd.Flags().StringVar(&f.database, "database", "", "`URL` of the cluster's Postgres (required)")
 }
@@ -43,34 +40,40 @@ func (f *masterFlags) run(cmd *cobra.Command, serve func(context.Context, master
 		return err
 	}
 	defer database.Close()
-	listener, log, err := f.open(cmd)
+	opened, err := f.open(cmd, f.nats)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	return serve(cmd.Context(), master{listener: listener, store: database, log: log})
+	defer opened.listener.Close()
+	return serve(cmd.Context(), master{front: opened, store: database})
 }
 
 func newGatewayCommand() *cobra.Command {
 	var flags masterFlags
-	var token string
+	var api apiFlags
 	cmd := &cobra.Command{
-		Use:     "rest-gateway",
-		Short:   "Serve the REST API of a cluster",
-		Long:    "Serve the REST API. A gateway keeps no state, so any number may run.",
-		Example: "  neap rest-gateway" + exampleMasterFlags,
+		Use:   "rest-gateway",
+		Short: "Serve the REST API of a cluster",
+		Long:  "Serve the REST API. A gateway keeps no state, so any number may run.",
+		Example: "  neap rest-gateway" + exampleMasterFlags + "\n" +
+			"  NEAP_TOKEN=$(cat token) neap rest-gateway --listen :8081 --tls-cert tls.crt --tls-key tls.key" + exampleMasterFlags,
 		GroupID: clusterGroup,
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			access, err := api.access(&flags.serviceFlags)
+			if err != nil {
+				return err
+			}
 			return flags.run(cmd, func(ctx context.Context, m master) error {
 				return restgateway.Run(ctx, restgateway.Config{
-					Listener: m.listener, Profiles: flags.pprof, NATS: flags.nats, Store: m.store, Token: token, Log: m.log,
+					Listener: m.listener, Profiles: flags.pprof, NATS: flags.nats, Store: m.store, Access: access, Log: m.log,
 				})
 			})
 		},
 	}
-	flags.register(cmd, defaultAPIAddress, "the API, health and metrics")
-	cmd.Flags().StringVar(&token, "token", "", tokenHelp)
+	flags.register(cmd, defaultAPIAddress, "the API, its page, health and metrics", apiGuarded)
+	flags.tls.register(cmd)
+	api.register(cmd)
 	return cmd
 }
 
@@ -85,11 +88,13 @@ func newJobMasterCommand() *cobra.Command {
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return flags.run(cmd, func(ctx context.Context, m master) error {
-				return jobmaster.Run(ctx, jobmaster.Config{Listener: m.listener, Profiles: flags.pprof, NATS: flags.nats, Store: m.store, Log: m.log})
+				return jobmaster.Run(ctx, jobmaster.Config{
+					Listener: m.listener, Profiles: flags.pprof, Token: flags.token, NATS: flags.nats, Store: m.store, Log: m.log,
+				})
 			})
 		},
 	}
-	flags.register(cmd, freeLoopbackPort, "health and metrics")
+	flags.register(cmd, freeLoopbackPort, "health and metrics", metricsGuarded)
 	return cmd
 }
 
@@ -117,12 +122,12 @@ func newDispatcherCommand() *cobra.Command {
 					return err
 				}
 				return explainRefusal(dispatcher.Run(ctx, dispatcher.Config{
-					Options: options, Listener: m.listener, Profiles: flags.pprof, NATS: flags.nats, Store: m.store, Log: m.log,
+					Options: options, Listener: m.listener, Profiles: flags.pprof, Token: flags.token, NATS: flags.nats, Store: m.store, Log: m.log,
 				}))
 			})
 		},
 	}
-	flags.register(cmd, freeLoopbackPort, "health and metrics")
+	flags.register(cmd, freeLoopbackPort, "health and metrics", metricsGuarded)
 	policy.register(cmd)
 	own.register(cmd)
 	return cmd

@@ -17,7 +17,7 @@ import (
 	"github.com/neap-stream/neap/services/dispatcher"
 )
 
-var announcedAddress = regexp.MustCompile(`(?:listen=|API: +http://)(\S+)\s`)
+var announcedAddress = regexp.MustCompile(`(?:listen=|API: +https?://)(\S+)\s`)
 
 // addressWatcher is the standard error of a command that says where it listens.
 type addressWatcher struct {
@@ -69,7 +69,7 @@ func listenOnLoopback(t *testing.T) net.Listener {
 
 func startNATS(t *testing.T) *local.NATS {
 	t.Helper()
-	nats, err := local.StartNATS(freeLoopbackPort)
+	nats, err := local.StartNATS(freeLoopbackPort, local.Member{})
 	if err != nil {
 		t.Fatal(err)
 	}

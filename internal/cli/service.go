@@ -11,25 +11,32 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/neap-stream/neap/internal/bus"
+	"github.com/neap-stream/neap/internal/ops"
 	"github.com/neap-stream/neap/internal/store/postgres"
 )
 
 const (
 	defaultAPIAddress = "127.0.0.1:8081"
 	freeLoopbackPort  = "127.0.0.1:0"
-	tokenHelp         = "require this bearer `token` on every route but /healthz and /readyz"
+	metricsGuarded    = "/metrics and the profiles"
 )
 
 // serviceFlags are the flags of every command that serves.
 type serviceFlags struct {
-	listen   string
-	logLevel logLevel
-	pprof    bool
+	tokenFlag
+	listen    string
+	logLevel  logLevel
+	logFormat logFormat
+	pprof     bool
+	// tls is registered only by the commands that offer it.
+	tls tlsFlags
 }
 
-func (f *serviceFlags) register(cmd *cobra.Command, listen, serves string) {
+func (f *serviceFlags) register(cmd *cobra.Command, listen, serves, guarded string) {
+	f.tokenFlag.register(cmd, guarded)
 	cmd.Flags().StringVar(&f.listen, "listen", listen, "`host:port` for "+serves)
 	cmd.Flags().Var(&f.logLevel, "log-level", "log from this `level` up: debug, info, warn or error")
+	cmd.Flags().Var(&f.logFormat, "log-format", "log in this `format`: text or json")
 	cmd.Flags().BoolVar(&f.pprof, "pprof", false, "serve Go's profiles at --listen, under /debug/pprof/")
 }
 
@@ -45,19 +52,60 @@ func (l *logLevel) Set(text string) error {
 	return nil
 }
 
-func (f *serviceFlags) logger(cmd *cobra.Command) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: f.logLevel.Level}))
+// logFormat is a flag whose zero value is text.
+type logFormat struct{ json bool }
+
+func (*logFormat) Type() string { return "format" }
+
+func (l *logFormat) String() string {
+	if l.json {
+		return "json"
+	}
+	return "text"
 }
 
-// open starts to listen, and logs where, since the port may have been chosen by the system.
-func (f *serviceFlags) open(cmd *cobra.Command) (net.Listener, *slog.Logger, error) {
+func (l *logFormat) Set(text string) error {
+	if text != "text" && text != "json" {
+		return errors.New("the formats are text and json")
+	}
+	l.json = text == "json"
+	return nil
+}
+
+// front is what a service shows to the outside.
+type front struct {
+	log *slog.Logger
+	// tls is nil for a port without TLS.
+	tls      *ops.TLS
+	listener net.Listener
+}
+
+// prepare returns a front that does not listen yet.
+func (f *serviceFlags) prepare(cmd *cobra.Command) (prepared front, err error) {
+	if err := f.checkToken(); err != nil {
+		return front{}, err
+	}
+	prepared.log = ops.NewLogger(cmd.ErrOrStderr(), f.logLevel.Level, f.logFormat.json)
+	prepared.tls, err = f.tls.load(prepared.log)
+	return prepared, err
+}
+
+// open checks the settings for NATS and starts to listen. It logs where, since the port may have been chosen by the system.
+func (f *serviceFlags) open(cmd *cobra.Command, nats bus.Endpoint) (front, error) {
+	if err := nats.Check(); err != nil {
+		return front{}, badUsage(err)
+	}
+	opened, err := f.prepare(cmd)
+	if err != nil {
+		return front{}, err
+	}
 	listener, err := net.Listen("tcp", f.listen)
 	if err != nil {
-		return nil, nil, listenError("listen", f.listen, err)
+		return front{}, listenError("listen", f.listen, err)
 	}
-	log := f.logger(cmd)
-	log.Info(cmd.Name()+" started", "listen", listener.Addr().String())
-	return listener, log, nil
+	opened.listener = secured(listener, opened.tls)
+	opened.log.Info(cmd.Name()+" started", "listen", listener.Addr().String())
+	return opened, nil
 }
 
 func listenError(flag, address string, err error) error {
@@ -65,7 +113,11 @@ func listenError(flag, address string, err error) error {
 }
 
 func registerNATS(cmd *cobra.Command, endpoint *bus.Endpoint) {
-	cmd.Flags().StringVar(&endpoint.URL, "nats", bus.DefaultURL, "`URL` of the cluster's NATS")
+	cmd.Flags().StringVar(&endpoint.URL, "nats", bus.DefaultURL, "`URL` of the cluster's NATS, which may have user:password@ or token@")
+	cmd.Flags().StringVar(&endpoint.Creds, "nats-creds", "", "join NATS with the credentials or the NKey seed in this `file`")
+	cmd.Flags().StringVar(&endpoint.CA, "nats-ca", "", "require TLS of NATS, with a certificate from an authority in this PEM `file`")
+	cmd.Flags().StringVar(&endpoint.Cert, "nats-cert", "", "show NATS the certificate in this PEM `file`")
+	cmd.Flags().StringVar(&endpoint.Key, "nats-key", "", "PEM `file` with the key of --nats-cert")
 }
 
 // openDatabase does not wait for the server: a service reports itself unready while that is away.

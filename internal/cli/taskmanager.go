@@ -26,14 +26,16 @@ func newTaskManagerCommand(functions []sdk.Registration) *cobra.Command {
 			"  neap taskmanager --nats nats://masters.example:4222 --listen :6121 --advertise worker-1.example",
 		GroupID: clusterGroup,
 		Args:    takes(),
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := checkSlots(config.Slots, 1); err != nil {
 				return err
 			}
-			if config.Listener, config.Log, err = flags.open(cmd); err != nil {
+			opened, err := flags.open(cmd, config.NATS)
+			if err != nil {
 				return err
 			}
-			defer config.Listener.Close()
+			defer opened.listener.Close()
+			config.Listener, config.TLS, config.Log, config.Token = opened.listener, opened.tls, opened.log, flags.token
 			if config.Advertise, err = ops.Advertise(config.Listener, config.Advertise); err != nil {
 				return err
 			}
@@ -41,7 +43,9 @@ func newTaskManagerCommand(functions []sdk.Registration) *cobra.Command {
 			return taskmanager.Run(cmd.Context(), config)
 		},
 	}
-	flags.register(cmd, freeLoopbackPort, "data from other taskmanagers, health and metrics")
+	flags.register(cmd, freeLoopbackPort, "data from other taskmanagers, health and metrics", metricsGuarded)
+	flags.tls.register(cmd)
+	cmd.Flags().StringVar(&flags.tls.CA, "tls-ca", "", "exchange data only with taskmanagers whose certificates come from an authority in this PEM `file`")
 	registerNATS(cmd, &config.NATS)
 	registerSlots(cmd, &config.Slots, "")
 	budget.register(cmd)

@@ -26,8 +26,9 @@ const cancelTimeout = 15 * time.Second
 // Config configures a one-process cluster.
 type Config struct {
 	// API takes the REST requests.
-	API   net.Listener
-	Token string
+	API net.Listener
+	// Access has the token that also guards the taskmanager's metrics.
+	Access restgateway.Access
 	// Profiles has API serve Go's profiles of the whole process.
 	Profiles bool
 	NATS     *NATS
@@ -51,6 +52,7 @@ type Config struct {
 // Run serves until ctx ends or the application does. The end of ctx stops an application with a savepoint.
 func Run(ctx context.Context, config Config) error {
 	endpoint := config.NATS.Endpoint()
+	metrics := ops.NewRegistry() // The API's port serves those of all four.
 	var worker taskmanager.Config
 	if config.Slots > 0 {
 		// Taskmanagers that can reach NATS must be able to reach this one too.
@@ -60,8 +62,8 @@ func Run(ctx context.Context, config Config) error {
 		}
 		defer listener.Close()
 		worker = taskmanager.Config{
-			Listener: listener, NATS: endpoint, Slots: config.Slots, DrainTimeout: taskmanager.DefaultDrainTimeout,
-			Functions: config.Functions, StateBudget: config.StateBudget, Stdout: config.Stdout, Log: config.Log,
+			Listener: listener, Token: config.Access.Token, NATS: endpoint, Slots: config.Slots, DrainTimeout: taskmanager.DefaultDrainTimeout,
+			Functions: config.Functions, StateBudget: config.StateBudget, Stdout: config.Stdout, Metrics: metrics, Log: config.Log,
 		}
 		if worker.Advertise, err = ops.Advertise(listener, ""); err != nil {
 			return err
@@ -71,14 +73,14 @@ func Run(ctx context.Context, config Config) error {
 	all := newServices(ctx)
 	all.start(func(ctx context.Context) error {
 		return restgateway.Run(ctx, restgateway.Config{
-			Listener: config.API, Profiles: config.Profiles, NATS: endpoint, Store: config.Store, Token: config.Token, Log: config.Log,
+			Listener: config.API, Metrics: metrics, Profiles: config.Profiles, NATS: endpoint, Store: config.Store, Access: config.Access, Log: config.Log,
 		})
 	})
 	all.start(func(ctx context.Context) error {
-		return dispatcher.Run(ctx, dispatcher.Config{Options: config.Dispatcher, NATS: endpoint, Store: config.Store, Log: config.Log})
+		return dispatcher.Run(ctx, dispatcher.Config{Options: config.Dispatcher, Metrics: metrics, NATS: endpoint, Store: config.Store, Log: config.Log})
 	})
 	all.start(func(ctx context.Context) error {
-		return jobmaster.Run(ctx, jobmaster.Config{NATS: endpoint, Store: config.Store, Log: config.Log})
+		return jobmaster.Run(ctx, jobmaster.Config{Metrics: metrics, NATS: endpoint, Store: config.Store, Log: config.Log})
 	})
 	masters := len(all.stops)
 	if config.Slots > 0 {

@@ -18,10 +18,11 @@ const natsStartTimeout = 5 * time.Second
 type NATS struct {
 	server *server.Server
 	host   string
+	member Member
 }
 
-// StartNATS listens on an address. Port 0 takes a free one.
-func StartNATS(address string) (*NATS, error) {
+// StartNATS listens on an address. Port 0 takes a free one. The zero Member stands for anyone.
+func StartNATS(address string, member Member) (*NATS, error) {
 	// The server tells only its logger why it cannot listen, so the address is tried here first.
 	probe, err := net.Listen("tcp", address)
 	if err != nil {
@@ -35,7 +36,11 @@ func StartNATS(address string) (*NATS, error) {
 	if err := probe.Close(); err != nil {
 		return nil, err
 	}
-	embedded, err := server.NewServer(&server.Options{Host: host, Port: port, NoSigs: true, NoLog: true, NoSystemAccount: true})
+	options := &server.Options{Host: host, Port: port, NoSigs: true, NoLog: true, NoSystemAccount: true}
+	if member.publicKey != "" {
+		options.Nkeys = []*server.NkeyUser{{Nkey: member.publicKey}}
+	}
+	embedded, err := server.NewServer(options)
 	if err != nil {
 		return nil, err
 	}
@@ -44,14 +49,19 @@ func StartNATS(address string) (*NATS, error) {
 		embedded.Shutdown()
 		return nil, fmt.Errorf("the embedded NATS server did not start on %s", address)
 	}
-	return &NATS{server: embedded, host: host}, nil
+	return &NATS{server: embedded, host: host, member: member}, nil
 }
 
 // URL is where another process on this machine connects.
 func (n *NATS) URL() string { return "nats://" + ops.OnThisMachine(n.server.Addr().String()) }
 
+// OnLoopback reports whether only this machine can connect.
+func (n *NATS) OnLoopback() bool { return net.ParseIP(n.host).IsLoopback() }
+
 // Endpoint is where this process connects.
-func (n *NATS) Endpoint() bus.Endpoint { return bus.Endpoint{InProcess: n.server} }
+func (n *NATS) Endpoint() bus.Endpoint {
+	return bus.Endpoint{InProcess: n.server, Creds: n.member.SeedFile}
+}
 
 // Close stops the server.
 func (n *NATS) Close() {

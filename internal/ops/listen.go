@@ -66,3 +66,9 @@ func OnThisMachine(listen string) string {
 	}
 	return listen
 }
+
+// IsLoopback reports whether a listener at an address could be reached from this machine alone.
+func IsLoopback(listen string) (bool, error) {
+	address, err := net.ResolveTCPAddr("tcp", listen)
+	return err == nil && address.IP.IsLoopback(), err
+}

@@ -1,9 +1,11 @@
-// Package ops gives every service the same HTTP front: health, readiness, metrics and, on request, profiles.
+// Package ops gives every service the same log and the same HTTP front: health, readiness,
+// metrics and, on request, profiles, a token and TLS.
 package ops
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"net/http"
 	"time"
@@ -45,9 +47,9 @@ func NewRouter(registry *prometheus.Registry, ready func(context.Context) error)
 }
 
 // Serve answers requests until ctx ends, then lets those in flight finish.
-func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	// There is no limit on a whole request or its answer, which would cut a CPU profile short.
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: newServerLog(log)}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -65,7 +67,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 
 // ServeDuring answers requests for as long as work runs, its wind-down after ctx ends included.
 // With a nil listener it only does the work.
-func ServeDuring(ctx context.Context, listener net.Listener, handler http.Handler, work func(context.Context) error) error {
+func ServeDuring(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger, work func(context.Context) error) error {
 	if listener == nil {
 		return work(ctx)
 	}
@@ -74,7 +76,7 @@ func ServeDuring(ctx context.Context, listener net.Listener, handler http.Handle
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	served := make(chan error, 1)
 	go func() {
-		served <- Serve(serving, listener, handler)
+		served <- Serve(serving, listener, handler, log)
 		stopWorking()
 	}()
 	err := work(working)

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -102,7 +103,7 @@ func TestRequestsAreAnsweredWhileTheWorkWindsDown(t *testing.T) {
 	listener, failure := listen(t), errors.New("the work failed")
 	ctx, stop := context.WithCancel(t.Context())
 	stop()
-	err := ServeDuring(ctx, listener, http.NotFoundHandler(), func(ctx context.Context) error {
+	err := ServeDuring(ctx, listener, http.NotFoundHandler(), slog.Default(), func(ctx context.Context) error {
 		<-ctx.Done()
 		response, err := http.Get("http://" + listener.Addr().String())
 		if err != nil {
@@ -118,7 +119,7 @@ func TestRequestsAreAnsweredWhileTheWorkWindsDown(t *testing.T) {
 func TestABrokenListenerEndsTheWork(t *testing.T) {
 	listener := listen(t)
 	_ = listener.Close()
-	err := ServeDuring(t.Context(), listener, http.NotFoundHandler(), func(ctx context.Context) error {
+	err := ServeDuring(t.Context(), listener, http.NotFoundHandler(), slog.Default(), func(ctx context.Context) error {
 		<-ctx.Done()
 		return nil
 	})

@@ -23,6 +23,8 @@ type (
 	JobID string
 	// TaskManagerID names one taskmanager process. A restart makes a new one.
 	TaskManagerID string
+	// PublicKey is what a taskmanager proves itself by to its peers. It is no secret, and lasts as long as the process.
+	PublicKey string
 	// JobMasterID names one jobmaster process.
 	JobMasterID string
 	// Epoch rises each time a lease is acquired.
@@ -75,7 +77,8 @@ type Slot struct {
 	TaskManager TaskManagerID `json:"taskManager"`
 	Index       int           `json:"index"`
 	// Address is where the taskmanager takes data connections.
-	Address string `json:"address"`
+	Address string    `json:"address"`
+	Key     PublicKey `json:"key,omitempty"`
 	// StateBudget is the taskmanager's, which all its slots share.
 	StateBudget int64 `json:"stateBudget,omitempty"`
 }

@@ -4,11 +4,14 @@
 package dispatcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/bus"
@@ -17,6 +20,7 @@ import (
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/services/dispatcher/internal/artifacts"
 	"github.com/neap-stream/neap/services/dispatcher/internal/jobs"
+	"github.com/neap-stream/neap/services/dispatcher/internal/monitor"
 )
 
 // Store is what a dispatcher needs of the store. Jobs may have artifacts if it is also a whole store.Store, and store.Identified.
@@ -37,20 +41,31 @@ type Options struct {
 	AllowedPaths []string
 	// HeartbeatTimeout is how long a silent taskmanager or jobmaster is taken to be alive.
 	HeartbeatTimeout time.Duration
+	Advice           AdvicePolicy
 	// OwnJob may be nil.
 	OwnJob *OwnJob
 }
+
+// AdvicePolicy tunes the scaling advice.
+type AdvicePolicy = monitor.Policy
+
+// DefaultAdvicePolicy has what its zero fields stand for.
+var DefaultAdvicePolicy = monitor.DefaultPolicy
 
 // Config configures a dispatcher.
 type Config struct {
 	Options
 	// Listener serves health and metrics. It may be nil.
 	Listener net.Listener
+	// Metrics, if set, is a registry that the services of one process share.
+	Metrics *prometheus.Registry
 	// Profiles has Listener serve Go's profiles too.
 	Profiles bool
-	NATS     bus.Endpoint
-	Store    Store
-	Log      *slog.Logger
+	// Token, if set, guards all that Listener serves but health and readiness.
+	Token string
+	NATS  bus.Endpoint
+	Store Store
+	Log   *slog.Logger
 }
 
 // Run serves until ctx ends or, in application mode, the job does.
@@ -65,13 +80,15 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	router := ops.NewRouter(ops.NewRegistry(), func(ctx context.Context) error {
+	registry := cmp.Or(config.Metrics, ops.NewRegistry())
+	registry.MustRegister(collector(loop.Post))
+	router := ops.NewRouter(registry, func(ctx context.Context) error {
 		return errors.Join(conn.Check(), config.Store.Ping(ctx))
 	})
 	if config.Profiles {
 		ops.AddProfiles(router)
 	}
-	return ops.ServeDuring(ctx, config.Listener, router, func(ctx context.Context) error {
+	return ops.ServeDuring(ctx, config.Listener, ops.RequireToken(config.Token, router), config.Log, func(ctx context.Context) error {
 		env := Env{Store: config.Store, OpenFolder: blob.Open, ResolveLinks: jobs.ResolveLinks}
 		if identified, ok := config.Store.(artifacts.Store); ok {
 			env.Artifacts = artifacts.NewKeeper(config.CheckpointDir, identified, nil)

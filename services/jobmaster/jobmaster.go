@@ -4,10 +4,13 @@
 package jobmaster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/bus"
@@ -27,11 +30,15 @@ type Store interface {
 type Config struct {
 	// Listener serves health and metrics. It may be nil.
 	Listener net.Listener
+	// Metrics, if set, is a registry that the services of one process share.
+	Metrics *prometheus.Registry
 	// Profiles has Listener serve Go's profiles too.
 	Profiles bool
-	NATS     bus.Endpoint
-	Store    Store
-	Log      *slog.Logger
+	// Token, if set, guards all that Listener serves but health and readiness.
+	Token string
+	NATS  bus.Endpoint
+	Store Store
+	Log   *slog.Logger
 }
 
 // Run serves until ctx ends. Its jobs are then suspended: their tasks run on.
@@ -46,13 +53,16 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	router := ops.NewRouter(ops.NewRegistry(), func(ctx context.Context) error {
+	registry := cmp.Or(config.Metrics, ops.NewRegistry())
+	measured := Measure(NewMachine(protocol.JobMasterID(id)))
+	registry.MustRegister(measured)
+	router := ops.NewRouter(registry, func(ctx context.Context) error {
 		return errors.Join(conn.Check(), config.Store.Ping(ctx))
 	})
 	if config.Profiles {
 		ops.AddProfiles(router)
 	}
-	return ops.ServeDuring(ctx, config.Listener, router, func(ctx context.Context) error {
-		return loop.Run(ctx, NewMachine(protocol.JobMasterID(id)), Env{Store: config.Store, OpenFolder: blob.Open})
+	return ops.ServeDuring(ctx, config.Listener, ops.RequireToken(config.Token, router), config.Log, func(ctx context.Context) error {
+		return loop.Run(ctx, measured, Env{Store: config.Store, OpenFolder: blob.Open})
 	})
 }

@@ -14,6 +14,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/neap-stream/neap/internal/bus"
 	"github.com/neap-stream/neap/internal/ops"
 	"github.com/neap-stream/neap/internal/protocol"
@@ -37,13 +39,14 @@ type Store interface {
 type Config struct {
 	// Listener is closed by the time Run returns.
 	Listener net.Listener
+	// Metrics, if set, is a registry that the services of one process share.
+	Metrics *prometheus.Registry
 	// Profiles has Listener serve Go's profiles too.
 	Profiles bool
 	NATS     bus.Endpoint
 	Store    Store
-	// Token, if set, must be the bearer token of every request but those for /healthz and /readyz.
-	Token string
-	Log   *slog.Logger
+	Access
+	Log *slog.Logger
 }
 
 // gateway implements the API's operations.
@@ -51,6 +54,8 @@ type gateway struct {
 	store Store
 	bus   *bus.Conn
 	log   *slog.Logger
+	// metrics may be nil.
+	metrics *prometheus.Registry
 }
 
 // Run serves until ctx ends.
@@ -65,12 +70,12 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer conn.Close()
-	g := &gateway{store: config.Store, bus: conn, log: log}
-	handler, err := g.routes(config.Token, config.Profiles)
+	g := &gateway{store: config.Store, bus: conn, log: log, metrics: config.Metrics}
+	handler, err := g.routes(config.Access, config.Profiles)
 	if err != nil {
 		return err
 	}
-	return ops.Serve(ctx, config.Listener, handler)
+	return ops.Serve(ctx, config.Listener, handler, log)
 }
 
 func (g *gateway) ready(ctx context.Context) error {

@@ -1,8 +1,6 @@
 package restgateway
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -56,30 +54,4 @@ func (g *gateway) boundBody(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-func (g *gateway) requireToken(token string) func(http.Handler) http.Handler {
-	// Digests are compared so that the time taken does not show the token's length either.
-	digest := func(token string) []byte {
-		sum := sha256.Sum256([]byte(strings.TrimSpace(token)))
-		return sum[:]
-	}
-	want := digest(token)
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-			bearer := strings.EqualFold(scheme, "Bearer") && given != ""
-			probe := r.URL.Path == "/healthz" || r.URL.Path == "/readyz"
-			if probe || (bearer && subtle.ConstantTimeCompare(digest(given), want) == 1) {
-				next.ServeHTTP(w, r)
-				return
-			}
-			reason := `this gateway needs a token, in the header "Authorization: Bearer TOKEN"`
-			if bearer {
-				reason = "the token is not the one that this gateway was started with"
-			}
-			w.Header().Set("WWW-Authenticate", `Bearer realm="neap"`)
-			g.writeError(w, r, refuse(http.StatusUnauthorized, "%s", reason))
-		})
-	}
 }

@@ -1,6 +1,7 @@
 package restgateway
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -14,8 +15,12 @@ import (
 // versionPrefix is the second place where every route of the API is served.
 const versionPrefix = "/v1"
 
-func (g *gateway) routes(token string, profiles bool) (http.Handler, error) {
+func (g *gateway) routes(access Access, profiles bool) (chi.Router, error) {
 	validate, err := newValidator(g.writeError)
+	if err != nil {
+		return nil, err
+	}
+	checkResponses, err := g.checkResponses()
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +30,7 @@ func (g *gateway) routes(token string, profiles bool) (http.Handler, error) {
 			api.StrictHTTPServerOptions{RequestErrorHandlerFunc: badRequest, ResponseErrorHandlerFunc: g.writeError}),
 		writeError: g.writeError,
 	}
-	registry := ops.NewRegistry()
+	registry := cmp.Or(g.metrics, ops.NewRegistry())
 	routes := ops.NewRouter(registry, g.ready)
 	if profiles {
 		ops.AddProfiles(routes)
@@ -36,10 +41,7 @@ func (g *gateway) routes(token string, profiles bool) (http.Handler, error) {
 	}
 
 	front := chi.NewRouter()
-	front.Use(identify, g.measure(registry), g.recoverPanics)
-	if token != "" {
-		front.Use(g.requireToken(token))
-	}
+	front.Use(identify, checkResponses, g.measure(registry), g.recoverPanics, g.admit(access))
 	// Flink answers an unknown method with 404 too.
 	unknown := func(w http.ResponseWriter, r *http.Request) { g.writeError(w, r, noSuchRoute(r)) }
 	front.NotFound(unknown)

@@ -24,7 +24,7 @@ func newValidator(writeError errorWriter) (func(http.Handler) http.Handler, erro
 	if err != nil {
 		return nil, fmt.Errorf("loading the OpenAPI document: %w", err)
 	}
-	// requireToken does this check. The validator's own would first read the whole body, however large.
+	// admit does this check. The validator's own would first read the whole body, however large.
 	spec.Security = nil
 	return nethttpmiddleware.OapiRequestValidatorWithOptions(spec, &nethttpmiddleware.Options{
 		Options:              openapi3filter.Options{ExcludeRequestBody: true, SkipSettingDefaults: true},

@@ -3,6 +3,7 @@
 package taskmanager
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -50,6 +51,10 @@ type Config struct {
 	Listener net.Listener
 	// Profiles has Listener serve Go's profiles too.
 	Profiles bool
+	// Token, if set, guards the metrics and the profiles.
+	Token string
+	// TLS, if set, is what Listener serves. Data connections to the other taskmanagers then use it too.
+	TLS *ops.TLS
 	// Advertise is the host and port at which the other taskmanagers reach Listener.
 	Advertise    string
 	NATS         bus.Endpoint
@@ -59,6 +64,8 @@ type Config struct {
 	Functions []sdk.Registration
 	// StateBudget bounds the state of all its jobs together, in bytes. Zero is no limit.
 	StateBudget int64
+	// Metrics, if set, is a registry that the services of one process share.
+	Metrics *prometheus.Registry
 	// Stdout takes the rows of print sinks.
 	Stdout io.Writer
 	Log    *slog.Logger
@@ -95,23 +102,23 @@ func Run(ctx context.Context, config Config) error {
 	host := execution.Host{
 		ID: id, Network: exchange.NewNetwork(id), Depot: execution.NewDepot(), Budget: execution.NewBudget(config.StateBudget),
 		Stdout: &lockedWriter{out: config.Stdout}, Log: config.Log,
-		Records: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "neap_task_records_total", Help: "Records that entered a chain on this taskmanager, since the job last restarted.",
-		}, []string{"job", "vertex"}),
-		Amiss: execution.NewAmissCounter(), Backlog: execution.NewBacklogGauge(), Library: catalog.Library{Functions: config.Functions},
+		Metrics: execution.NewMetrics(config.Slots, config.StateBudget), Library: catalog.Library{Functions: config.Functions},
 		Publish: func(progressed worker.Progressed) { loop.Post(progressed) },
+		Sampled: func(sample protocol.Sample) { conn.Publish(protocol.ToDispatchers, sample) },
 	}
-	registry := ops.NewRegistry()
-	registry.MustRegister(host.Records, host.Amiss, host.Backlog)
+	registry := cmp.Or(config.Metrics, ops.NewRegistry())
+	registry.MustRegister(host.Metrics)
 	router := ops.NewRouter(registry, func(context.Context) error { return conn.Check() })
+	host.Network.TLS = config.TLS
 	router.Method(http.MethodGet, exchange.Path, host.Network)
 	if config.Profiles {
 		ops.AddProfiles(router)
 	}
 
-	return ops.ServeDuring(ctx, config.Listener, router, func(ctx context.Context) error {
+	return ops.ServeDuring(ctx, config.Listener, ops.RequireToken(config.Token, router, exchange.Path), config.Log, func(ctx context.Context) error {
 		options := Options{
-			ID: id, Address: config.Advertise, Slots: config.Slots, DrainTimeout: config.DrainTimeout, Functions: functions, StateBudget: config.StateBudget,
+			ID: id, Address: config.Advertise, Key: host.Network.Key(), Slots: config.Slots, DrainTimeout: config.DrainTimeout,
+			Functions: functions, StateBudget: config.StateBudget,
 		}
 		return loop.Run(ctx, NewMachine(options), &runtime{host: host, steered: map[deploymentKey]*execution.Execution{}})
 	})

@@ -16,7 +16,7 @@ func (w *worker) offer() []protocol.Slot {
 	}
 	slots := make([]protocol.Slot, max(0, w.Slots))
 	for i := range slots {
-		slots[i] = protocol.Slot{TaskManager: w.TaskManager, Index: i, Address: w.Address, StateBudget: w.StateBudget}
+		slots[i] = protocol.Slot{TaskManager: w.TaskManager, Index: i, Address: w.Address, Key: w.Key, StateBudget: w.StateBudget}
 	}
 	return slots
 }

@@ -52,7 +52,7 @@ func Listen(t testing.TB, id protocol.TaskManagerID) (*exchange.Network, protoco
 	network := exchange.NewNetwork(id)
 	server := httptest.NewServer(network)
 	t.Cleanup(server.Close)
-	return network, protocol.Slot{TaskManager: id, Address: server.Listener.Addr().String()}
+	return network, protocol.Slot{TaskManager: id, Address: server.Listener.Addr().String(), Key: network.Key()}
 }
 
 // Eventually waits until a condition holds.

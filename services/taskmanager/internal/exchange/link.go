@@ -129,7 +129,7 @@ func (l *link) serve(ctx context.Context, conn net.Conn, incoming *bufio.Reader,
 	halves.Go(func() { stop(readFrames(incoming, handle)) })
 	halves.Go(func() { stop(l.writeFrames(ctx, conn)) })
 	<-ctx.Done()
-	conn.Close()
+	socketOf(conn).Close()
 	halves.Wait()
 	return context.Cause(ctx)
 }

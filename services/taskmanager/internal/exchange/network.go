@@ -3,6 +3,10 @@ package exchange
 import (
 	"bufio"
 	"context"
+	"crypto/ecdh"
+	"crypto/hmac"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -13,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/neap-stream/neap/internal/ops"
 	"github.com/neap-stream/neap/internal/protocol"
 )
 
@@ -26,6 +31,9 @@ const (
 	readBuffer       = 64 << 10
 )
 
+// errTLSSettings is not worth another attempt.
+var errTLSSettings = errors.New("give every taskmanager --tls-cert and --tls-key from the authority in --tls-ca, or none of them")
+
 var (
 	upgradeProtocol = "neap-exchange/" + strconv.Itoa(protocol.Version)
 	// Keep-alives find a network that is cut between two taskmanagers which both still reach NATS.
@@ -34,15 +42,19 @@ var (
 
 // Network is one taskmanager's end of all data connections.
 type Network struct {
-	self protocol.TaskManagerID
+	// TLS, if set, is what the taskmanager's port serves, and so what its peers' must. It is set before any use.
+	TLS *ops.TLS
+
+	self    protocol.TaskManagerID
+	private *ecdh.PrivateKey
 
 	mu     sync.Mutex
 	meshes map[string]*Mesh
 }
 
-// NewNetwork returns a network with no deployments.
+// NewNetwork returns a network with a new key and no deployments.
 func NewNetwork(self protocol.TaskManagerID) *Network {
-	return &Network{self: self, meshes: map[string]*Mesh{}}
+	return &Network{self: self, private: newPrivateKey(), meshes: map[string]*Mesh{}}
 }
 
 // meshName carries the deployment's number, so that a straggler of an older one reaches nothing.
@@ -50,7 +62,7 @@ func meshName(run protocol.Run, deployment protocol.DeploymentID) string {
 	return fmt.Sprintf("%s-%s-%d", run.Job, run.Token, deployment)
 }
 
-// ServeHTTP takes a connection from a peer whose tasks send to ours.
+// ServeHTTP takes a connection from a peer whose tasks send to ours. Nothing changes until the peer has proved who it is.
 func (n *Network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if got := r.Header.Get("Upgrade"); got != upgradeProtocol {
 		http.Error(w, fmt.Sprintf("this taskmanager speaks %s, not %q", upgradeProtocol, got), http.StatusUpgradeRequired)
@@ -61,23 +73,65 @@ func (n *Network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "another taskmanager answers at this address", http.StatusMisdirectedRequest)
 		return
 	}
-	mesh, l := n.claim(query.Get("deployment"), protocol.TaskManagerID(query.Get("from")))
+	if n.TLS != nil && r.TLS != nil {
+		if err := n.TLS.VerifyPeer(*r.TLS); err != nil {
+			http.Error(w, err.Error(), http.StatusForbidden)
+			return
+		}
+	}
+	conn, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	defer socketOf(conn).Close()
+	intro := &introduction{mesh: query.Get("deployment"), from: protocol.TaskManagerID(query.Get("from")), to: n.self}
+	mesh, l := n.admit(intro, conn, buffered.Reader)
 	if l == nil {
-		http.Error(w, "no such deployment awaits a connection here", http.StatusNotFound)
 		return
 	}
 	defer mesh.links.Done()
-	conn, buffered, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		mesh.broke(l, err)
-		return
-	}
-	if tcp, ok := conn.(*net.TCPConn); ok {
+	if tcp, ok := socketOf(conn).(*net.TCPConn); ok {
 		_ = tcp.SetKeepAliveConfig(keepAlive) // The default keep-alives remain.
 	}
-	// A failed write shows as a failed read.
-	_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+upgradeProtocol+"\r\n\r\n")
 	mesh.broke(l, l.serve(mesh.ctx, conn, bufio.NewReaderSize(buffered, readBuffer), mesh.receiverFrom(l)))
+}
+
+// socketOf is what to close, since closing a TLS connection waits for a peer that has stopped reading.
+func socketOf(conn net.Conn) net.Conn {
+	if secured, ok := conn.(*tls.Conn); ok {
+		return secured.NetConn()
+	}
+	return conn
+}
+
+// admit returns the link that the dialer has proved its right to, or nil. A failed write or deadline shows as a failed read.
+func (n *Network) admit(intro *introduction, conn net.Conn, incoming *bufio.Reader) (*Mesh, *link) {
+	_ = conn.SetDeadline(time.Now().Add(handshakeTimeout))
+	proof, err := intro.challenge(conn, incoming)
+	if err != nil {
+		return nil, nil
+	}
+	secret, err := n.secretWith(n.awaitedPeer(intro.mesh, intro.from))
+	if err != nil || !hmac.Equal(proof, intro.proof(secret, dialerRole)) {
+		return nil, nil
+	}
+	mesh, l := n.claim(intro.mesh, intro.from)
+	if l != nil {
+		_ = conn.SetDeadline(time.Time{})
+		_, _ = conn.Write(intro.proof(secret, acceptorRole))
+	}
+	return mesh, l
+}
+
+// awaitedPeer returns the zero slot, which has no key, if no such connection is awaited.
+func (n *Network) awaitedPeer(name string, from protocol.TaskManagerID) protocol.Slot {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if mesh := n.meshes[name]; mesh != nil && mesh.awaited[from] != nil {
+		return mesh.awaited[from].peer
+	}
+	return protocol.Slot{}
 }
 
 // claim hands out each incoming link once, since what an earlier connection carried cannot be known.
@@ -96,14 +150,18 @@ func (n *Network) claim(name string, from protocol.TaskManagerID) (*Mesh, *link)
 
 // dial keeps trying, since taskmanagers start a deployment at different times.
 func (n *Network) dial(ctx context.Context, name string, peer protocol.Slot) (net.Conn, *bufio.Reader, error) {
-	target := url.URL{Scheme: "http", Host: peer.Address, Path: Path, RawQuery: url.Values{
-		"deployment": {name}, "from": {string(n.self)}, "to": {string(peer.TaskManager)},
-	}.Encode()}
+	secret, err := n.secretWith(peer)
+	if err != nil {
+		return nil, nil, err
+	}
 	deadline := time.Now().Add(connectTimeout)
 	for pause := time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		conn, incoming, err := upgrade(ctx, &target)
+		conn, incoming, err := n.connect(ctx, peer.Address, &introduction{mesh: name, from: n.self, to: peer.TaskManager}, secret)
 		if err == nil {
 			return conn, incoming, nil
+		}
+		if errors.Is(err, errTLSSettings) {
+			return nil, nil, err
 		}
 		if time.Now().After(deadline) {
 			return nil, nil, fmt.Errorf("%w; its --listen and --advertise must give an address that the other taskmanagers reach", err)
@@ -116,23 +174,48 @@ func (n *Network) dial(ctx context.Context, name string, peer protocol.Slot) (ne
 	}
 }
 
-func upgrade(ctx context.Context, target *url.URL) (net.Conn, *bufio.Reader, error) {
+func (n *Network) connect(ctx context.Context, address string, intro *introduction, secret []byte) (net.Conn, *bufio.Reader, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	conn, err := (&net.Dialer{KeepAliveConfig: keepAlive}).DialContext(ctx, "tcp", target.Host)
+	socket, err := (&net.Dialer{KeepAliveConfig: keepAlive}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, nil, err
 	}
-	keep := context.AfterFunc(ctx, func() { conn.Close() })
+	keep := context.AfterFunc(ctx, func() { socket.Close() })
+	conn, err := n.secure(ctx, socket)
+	if err != nil {
+		return nil, nil, err
+	}
 	incoming := bufio.NewReader(conn)
-	if err := handshake(conn, incoming, target); err != nil {
+	if err := upgrade(conn, incoming, address, intro); err != nil {
+		return nil, nil, err
+	}
+	if err := intro.asDialer(conn, incoming, secret); err != nil {
 		return nil, nil, err
 	}
 	keep()
 	return conn, incoming, nil
 }
 
-func handshake(conn net.Conn, incoming *bufio.Reader, target *url.URL) error {
+func (n *Network) secure(ctx context.Context, socket net.Conn) (net.Conn, error) {
+	if n.TLS == nil {
+		return socket, nil
+	}
+	conn := tls.Client(socket, n.TLS.Peer())
+	err := conn.HandshakeContext(ctx)
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
+		return nil, fmt.Errorf("it does not speak TLS; %w", errTLSSettings)
+	}
+	if errors.Is(err, ops.ErrUntrusted) {
+		return nil, fmt.Errorf("%w; %w", err, errTLSSettings)
+	}
+	return conn, err
+}
+
+func upgrade(conn net.Conn, incoming *bufio.Reader, address string, intro *introduction) error {
+	target := &url.URL{Scheme: "http", Host: address, Path: Path, RawQuery: url.Values{
+		"deployment": {intro.mesh}, "from": {string(intro.from)}, "to": {string(intro.to)},
+	}.Encode()}
 	request := &http.Request{Method: http.MethodGet, URL: target, Header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {upgradeProtocol}}}
 	if err := request.Write(conn); err != nil {
 		return err
@@ -146,5 +229,10 @@ func handshake(conn net.Conn, incoming *bufio.Reader, target *url.URL) error {
 		return nil
 	}
 	reason, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // The status says enough if this fails.
-	return fmt.Errorf("it answers %s: %s", response.Status, strings.TrimSpace(string(reason)))
+	err = fmt.Errorf("it answers %s: %s", response.Status, strings.TrimSpace(string(reason)))
+	// The first is how a TLS server answers plain HTTP, and the second how a taskmanager refuses a certificate.
+	if response.StatusCode == http.StatusBadRequest || response.StatusCode == http.StatusForbidden {
+		return fmt.Errorf("%w; %w", err, errTLSSettings)
+	}
+	return err
 }

@@ -67,6 +67,7 @@ func (Progressed) IsEvent() {}
 type Options struct {
 	ID      protocol.TaskManagerID
 	Address string
+	Key     protocol.PublicKey
 	Slots   int
 	// Functions lists the Go functions that it has, each as "process NAME", "source NAME" or "sink NAME".
 	Functions []string
@@ -118,7 +119,7 @@ func (w *Worker) Step(now time.Time, event machine.Event) []machine.Effect {
 	runs = slices.DeleteFunc(runs, func(run protocol.Run) bool { return w.jobs[run] == nil || w.jobs[run].gone() })
 	if heartbeat {
 		w.turn.Send(protocol.ToDispatchers, protocol.Announcement{
-			TaskManager: w.options.ID, Version: w.nextVersion(), Address: w.options.Address, Slots: w.options.Slots,
+			TaskManager: w.options.ID, Version: w.nextVersion(), Address: w.options.Address, Key: w.options.Key, Slots: w.options.Slots,
 			Draining: w.draining(), Functions: w.options.Functions, StateBudget: w.options.StateBudget, Runs: runs,
 		})
 	}
