@@ -14,7 +14,7 @@ run: build ## Run the example in one process.
 test: ## Needs Go alone. Includes a cluster of real processes.
 	go test -timeout 20m $(TESTFLAGS) work
 
-integration: ## Needs Docker: real Postgres and NATS, and Compose. The tests of S3 need minio on PATH.
+integration: ## Needs Docker: real Postgres and NATS, and Compose. The README lists the programs that some tests need.
 	go test -tags integration -p 1 -count=1 -timeout 25m $(TESTFLAGS) ./tests/integration/...
 
 bench: ## Needs Linux, and nothing else running. See docs/performance.md.

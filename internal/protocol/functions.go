@@ -9,11 +9,13 @@ type Coverage struct {
 	// Unmet says that none has. Missing lists the functions that no taskmanager has even singly.
 	Unmet   bool     `json:"unmet,omitempty"`
 	Missing []string `json:"missing,omitempty"`
+	// Spare counts the slots with all of them that would be the job's, were they enough for its minimum.
+	Spare int `json:"spare,omitempty"`
 }
 
 // Equal reports whether the two say the same.
 func (c Coverage) Equal(other Coverage) bool {
-	return c.Unmet == other.Unmet && slices.Equal(c.Functions, other.Functions) && slices.Equal(c.Missing, other.Missing)
+	return c.Unmet == other.Unmet && c.Spare == other.Spare && slices.Equal(c.Functions, other.Functions) && slices.Equal(c.Missing, other.Missing)
 }
 
 // HasFunctions reports whether every needed function is among the present ones.

@@ -23,7 +23,10 @@ var repetitions = flag.Int("repetitions", 3, "how many runs a median is taken of
 
 const ticksPerSecond = 100
 
-func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
+func TestMain(m *testing.M) {
+	harness.Benchmarking = true
+	os.Exit(harness.Main(m))
+}
 
 func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }
 

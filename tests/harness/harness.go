@@ -2,8 +2,9 @@
 // processes, steers them with signals, watches through the REST API, and judges the files they leave.
 //
 // A test's processes listen on free loopback ports, keep their files in the test's [Sandbox] and
-// die with the test. A race report or a panic in any of them fails it. Nothing here asserts a
-// speed: every wait is for a condition, and gives up only after [Patience].
+// die with the test. A race report or a panic in any of them fails it, and so does a response
+// that breaks the OpenAPI document. Nothing here asserts a speed: every wait is for a condition,
+// and gives up only after [Patience].
 //
 // The environment variable NEAP_TEST_CASES adds real data with Apache Flink's answers: see [RealCase].
 package harness
@@ -25,6 +26,9 @@ const (
 	// testsAtOnce replaces go test's one test per core, since these tests mostly wait.
 	testsAtOnce = 8
 )
+
+// Benchmarking leaves out the check of responses, so that the gateway is measured as users run it.
+var Benchmarking bool
 
 // Main is the body of TestMain in a package that starts processes. It returns the exit code.
 func Main(m *testing.M) int {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/neap-stream/neap/services/restgateway"
 )
 
 // Binary is the path of a user's own neap command.
@@ -36,6 +38,9 @@ func (s *Sandbox) StartBinary(binary Binary, command string, args ...string) *Pr
 	inherited := slices.DeleteFunc(cmd.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "NEAP_") })
 	// By default the race detector holds up every exit for a second.
 	cmd.Env = slices.Concat(inherited, []string{"GORACE=atexit_sleep_ms=0"}, s.Env)
+	if !Benchmarking {
+		cmd.Env = append(cmd.Env, restgateway.CheckResponsesVariable+"=1")
+	}
 	p := startProcess(s.t, cmd)
 	s.processes = append(s.processes, p)
 	return p

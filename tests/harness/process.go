@@ -11,12 +11,14 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/neap-stream/neap/services/restgateway"
 )
 
 const logLinesShown = 200
 
-// crashReport matches what the Go runtime and net/http write about a race or a panic.
-var crashReport = regexp.MustCompile(`(?m)^WARNING: DATA RACE|^panic: |^fatal error: |goroutine \d+ \[running\]`)
+// crashReport matches what the Go runtime and net/http write about a race or a panic, and a gateway about a wrong response.
+var crashReport = regexp.MustCompile(`(?m)^WARNING: DATA RACE|^panic: |^fatal error: |goroutine \d+ \[running\]|` + restgateway.Nonconforming)
 
 // Process is one run of the neap binary.
 type Process struct {
@@ -130,17 +132,17 @@ func (p *Process) AwaitLog(pattern string) string {
 // Address waits for the process to listen for HTTP, and returns its host and port.
 func (p *Process) Address() string {
 	p.t.Helper()
-	return p.AwaitLog(`(?: started" listen=|API: +http://)(\S+)\n`)
+	return p.AwaitLog(`(?: started" listen=|API: +https?://)(\S+)\n`)
 }
 
-// reap ends the process if need be, and fails the test if it reported a race or a panic.
+// reap ends the process if need be, and fails the test if it reported a fault of its own.
 func (p *Process) reap() {
 	_ = p.cmd.Process.Kill() // It fails only if the process has ended.
 	<-p.reaped
 	log := p.Stderr()
 	if at := crashReport.FindStringIndex(log); at != nil {
 		lines := strings.SplitAfter(log[strings.LastIndexByte(log[:at[0]], '\n')+1:], "\n")
-		p.t.Errorf("%s reported a race or a panic:\n%s", p, strings.Join(lines[:min(len(lines), logLinesShown)], ""))
+		p.t.Errorf("%s reported a race, a panic or a wrong response:\n%s", p, strings.Join(lines[:min(len(lines), logLinesShown)], ""))
 	}
 }
 

@@ -40,9 +40,9 @@ func newProject(t *testing.T, dataDir string) *project {
 }
 
 func (p *project) command(ctx context.Context, args ...string) *exec.Cmd {
-	file := harness.InRepository(p.t, "docker-compose.yml")
-	cmd := exec.CommandContext(ctx, "docker", append([]string{"compose", "--file", file, "--project-name", p.name}, args...)...)
-	cmd.Env = append(os.Environ(), "NEAP_API_PORT=0", "NEAP_NATS_PORT=0", "NEAP_DATA_DIR="+p.dataDir)
+	file, checks := harness.InRepository(p.t, "docker-compose.yml"), harness.InRepository(p.t, "tests/integration/compose/check-responses.yml")
+	cmd := exec.CommandContext(ctx, "docker", append([]string{"compose", "--file", file, "--file", checks, "--project-name", p.name}, args...)...)
+	cmd.Env = append(os.Environ(), "NEAP_API_PORT=0", "NEAP_NATS_PORT=0", "NEAP_TOKEN=", "NEAP_DATA_DIR="+p.dataDir)
 	if os.Getuid() > 0 { // Only root could delete another user's files afterwards.
 		cmd.Env = append(cmd.Env, fmt.Sprintf("NEAP_USER=%d:%d", os.Getuid(), os.Getgid()))
 	}

@@ -15,7 +15,7 @@ const warmUp = 2 * time.Second
 // adviser measures a job window by window, and damps what the model makes of them.
 //
 // It advises more slots at once, when those advised so far would be over the ceiling. It advises fewer only
-// when every window of the delay has needed fewer, and then the most that any of them did.
+// when every window of the delay has needed at least a fifth fewer, and then the most that any of them did.
 type adviser struct {
 	// opening has each task's reading at the start of the open window, which is in the deployment measured.
 	measured protocol.DeploymentID
@@ -81,7 +81,7 @@ func (a *adviser) decide(now time.Time, m model, demand protocol.Demand, policy 
 		a.slots = max(len(demand.Used), demand.Min)
 	}
 	a.slots = clamp(a.slots, demand)
-	if a.needed >= a.slots {
+	if a.needed > a.slots*4/5 {
 		if a.lowSince = (time.Time{}); slotsFor(demand.Chains, m.solve(policy.ceiling())) > a.slots {
 			a.slots = a.needed
 		}
@@ -116,6 +116,8 @@ func (a *adviser) advise(now time.Time, demand protocol.Demand, policy Policy) p
 	case a.needed > a.slots:
 		advice.Reason = fmt.Sprintf("the job is over %.0f%% busy on %s, and more are advised from %.0f%%",
 			100*policy.Utilization, count(a.slots, "slot"), 100*policy.ceiling())
+	case a.needed < a.slots:
+		advice.Reason = explain(a.chains) + fmt.Sprintf("; it keeps %s, since less than a fifth would be saved", count(a.slots, "slot"))
 	default:
 		advice.Reason = explain(a.chains)
 	}

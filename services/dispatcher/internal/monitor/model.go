@@ -72,7 +72,7 @@ func (m model) solve(utilization float64) []protocol.ChainAdvice {
 		if l.skewed() { // Fewer would put more keys beside the busy one.
 			advice[i].Needed, advice[i].Limit = l.parallelism, limits[i].reason
 		}
-		if advice[i].Needed = min(advice[i].Needed, limits[i].subtasks); advice[i].Needed < unlimited && wanted[i]/utilization > limits[i].speedUp {
+		if advice[i].Needed = min(advice[i].Needed, limits[i].subtasks); advice[i].Needed < unlimited && possible[i]/utilization > limits[i].speedUp {
 			advice[i].Limit = limits[i].reason
 		}
 		advice[i].Needed = max(advice[i].Needed, l.Min, m.subtasksForState(l, utilization))

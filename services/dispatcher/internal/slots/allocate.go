@@ -63,6 +63,7 @@ func (m *Manager) allocate(now time.Time) {
 		j := jobs[i]
 		grant, leaving := j.moveToward(t, portions, held[i])
 		coverage, upgrade := f.coverage(j.demand.Functions, len(claims[i].kind.pools) > 0), m.answerUpgrade(now, f, j.demand.UpgradeFunctions)
+		coverage.Spare = claims[i].spare
 		if j.granted == nil || !slices.Equal(grant, j.granted) || !coverage.Equal(j.coverage) || !upgrade.Equal(j.upgrade) {
 			j.granted, j.leaving, j.coverage, j.upgrade = grant, leaving, coverage, upgrade
 			m.emit(Grant{Job: j.id, Slots: grant, Coverage: coverage, Upgrade: upgrade})

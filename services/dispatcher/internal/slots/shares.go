@@ -11,6 +11,8 @@ type claim struct {
 	min, max, held int
 	// runsOn is set for a job that runs below its minimum, because that was raised.
 	runsOn int
+	// spare is set by shares if the minimum does not fit: so many slots are left by the minimums before it.
+	spare int
 }
 
 // shares gives each claim its minimum, in order, while it fits. It then raises the smallest
@@ -22,7 +24,7 @@ func shares(s *supply, claims []claim) []int {
 	for i, c := range claims {
 		if c.max > 0 && s.take(c.kind, c.min) {
 			result[i], growing = c.min, append(growing, i)
-		} else if s.take(c.kind, c.runsOn) {
+		} else if claims[i].spare = s.room(c.kind, c.min); s.take(c.kind, c.runsOn) {
 			result[i] = c.runsOn
 		}
 	}

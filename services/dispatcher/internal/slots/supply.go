@@ -70,9 +70,7 @@ func (s *supply) take(k *kind, slots int) bool {
 		if s.takeOne(a) {
 			continue
 		}
-		for _, c := range s.undo {
-			*c.count -= c.by
-		}
+		s.rollBack()
 		// Had any of these kinds room for more, it could have made room for this one.
 		for _, other := range s.reached {
 			other.most = min(other.most, taken)
@@ -81,6 +79,23 @@ func (s *supply) take(k *kind, slots int) bool {
 	}
 	a.most -= slots
 	return true
+}
+
+// room returns how many of some slots a kind could be promised.
+func (s *supply) room(k *kind, slots int) (fit int) {
+	a := &s.accounts[k.index]
+	s.undo = s.undo[:0]
+	for fit < min(slots, a.most) && s.takeOne(a) {
+		fit++
+	}
+	s.rollBack()
+	return fit
+}
+
+func (s *supply) rollBack() {
+	for _, c := range s.undo {
+		*c.count -= c.by
+	}
 }
 
 // takeOne searches breadth-first for a chain of kinds, each making room for the one before.

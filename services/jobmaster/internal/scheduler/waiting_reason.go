@@ -42,12 +42,15 @@ func (s *Scheduler) describeShortage() string {
 	if s.lacksFunctions() {
 		return DescribeUnmet(s.coverage)
 	}
-	sufficient := s.needs.sufficient()
-	lack := fmt.Sprintf("the job needs %d more slots", sufficient-len(s.slots))
-	if sufficient-len(s.slots) == 1 {
+	sufficient, inReach := s.needs.sufficient(), len(s.slots)
+	if s.coverage.Spare < sufficient { // Otherwise it answers an earlier minimum.
+		inReach = max(inReach, s.coverage.Spare)
+	}
+	lack := fmt.Sprintf("the job needs %d more slots", sufficient-inReach)
+	if sufficient-inReach == 1 {
 		lack = "the job needs 1 more slot"
 	}
-	if len(s.slots) > 0 {
+	if inReach > 0 {
 		lack += fmt.Sprintf(" to reach its minimum of %d", sufficient)
 	}
 	if len(s.functions) == 0 {

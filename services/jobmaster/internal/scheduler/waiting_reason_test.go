@@ -16,6 +16,7 @@ func TestAWaitingJobSaysWhatItLacks(t *testing.T) {
 		want      string
 	}{
 		{nil, slots(0), "the job needs 3 more slots; start a taskmanager with 'neap taskmanager'"},
+		{nil, SlotsChanged{Coverage: protocol.Coverage{Spare: 1}}, "the job needs 2 more slots to reach its minimum of 3; start"},
 		{nil, slots(2), "the job needs 1 more slot to reach its minimum of 3; start"},
 		{nil, slots(3), "the job has enough slots, and waits up to 1s in case more arrive"},
 		{both, slots(0), `the job needs 3 more slots, on taskmanagers that have the Go functions "score" (process) and "pager" (sink); start`},

@@ -231,6 +231,8 @@ func (r *rig) Ordered() protocol.CheckpointID { return protocol.CheckpointID(r.o
 
 func (r *rig) Exhausted() { r.note(func(seen *observed) { seen.exhausted++ }) }
 
+func (*rig) Defers() bool { return true }
+
 func (r *rig) Open(int) (connector.Writer, error) { return r, nil }
 
 func (r *rig) Write(rows *batch.Batch) error {
