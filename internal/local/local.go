@@ -97,7 +97,7 @@ func Run(ctx context.Context, config Config) error {
 	case <-ctx.Done():
 	}
 	if own := config.Dispatcher.OwnJob; own != nil && own.Application {
-		config.Log.Info("stopping the job with a savepoint; interrupt again to exit at once")
+		config.Log.Info("stopping the job with a savepoint; interrupt again to exit at once", "job", own.Submit.Job)
 		err := errors.Join(stopApplication(all.anyEnded, config), all.stopFrom(0))
 		return errors.Join(err, tellHowToResume(all.base, config))
 	}

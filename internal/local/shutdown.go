@@ -58,7 +58,7 @@ func stopApplication(cluster context.Context, config Config) error {
 		// The job itself may not be stored yet.
 		answer, _ := conn.Request(cluster, protocol.ToDispatchers, stop)
 		if verdict, ok := answer.(protocol.Verdict); ok && verdict.Outcome == protocol.Invalid {
-			config.Log.Warn("cannot take a savepoint", "error", verdict.Reason)
+			config.Log.Warn("cannot take a savepoint", "job", own.Job, "error", verdict.Reason)
 			return true
 		}
 		return false

@@ -52,7 +52,7 @@ func TestMalformedRequestsGetOneShortError(t *testing.T) {
 		status       int
 		phrase       string
 	}{
-		{"GET", "/", 404, "there is no route GET /"},
+		{"POST", "/", 404, "there is no route POST /"},
 		{"GET", "/v1/job", 404, "there is no route GET /v1/job"},
 		{"GET", "/v1/v1/jobs", 404, "no route"},
 		{"GET", somePath + "/vertices", 404, "no route"},

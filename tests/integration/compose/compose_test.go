@@ -24,6 +24,7 @@ func TestComposeRunsScalesAndResumesTheExample(t *testing.T) {
 	gateway := project.up("--build")
 	job := gateway.OnlyJob()
 	job.AwaitParallelism(2)
+	requireOwnCallersOnly(t, project, gateway)
 	printed := project.follow("taskmanager")
 	job.AwaitWhileAlive("printed rows", func() bool { return len(printed.lines()) >= 20 })
 

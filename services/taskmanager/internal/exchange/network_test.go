@@ -5,8 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -17,19 +18,16 @@ import (
 	"github.com/neap-stream/neap/services/taskmanager/internal/exchange"
 )
 
-const fromAToB = "deployment=job-token-7&from=a&to=b"
-
-// knock asks taskmanager b for a data connection, which is nil if it refuses.
-func (r *rig) knock(version int, query string) (status int, conn io.ReadWriteCloser) {
-	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, "http://"+r.slots['b'].Address+exchange.Path+"?"+query, nil)
-	r.must(err)
-	request.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {fmt.Sprint("neap-exchange/", version)}}
-	response, err := new(http.Transport).RoundTrip(request)
-	r.must(err)
-	r.t.Cleanup(func() { response.Body.Close() })
-	conn, _ = response.Body.(io.ReadWriteCloser)
-	return response.StatusCode, conn
+// dialB makes one attempt at a connection to taskmanager b, with the key of a network.
+func (r *rig) dialB(with *exchange.Network, claim exchange.Claim) (net.Conn, error) {
+	conn, err := with.DialAs(r.t.Context(), r.slots['b'], claim)
+	if err == nil {
+		r.t.Cleanup(func() { conn.Close() })
+	}
+	return conn, err
 }
+
+var fromAToB = exchange.Claim{Mesh: "job-token-7", From: "a", To: "b"}
 
 func (r *rig) awaitBreak() *exchange.LinkError {
 	r.t.Helper()
@@ -48,23 +46,31 @@ func (r *rig) awaitBreak() *exchange.LinkError {
 func TestOnlyTheAwaitedConnectionIsAccepted(t *testing.T) {
 	r := newRig(t, byStream, "a", "b")
 	r.open(t.Context(), 'b')
+	a, stranger := r.networks['a'], exchange.NewNetwork("a")
+	const turnedAway = "awaits no such connection"
 	for _, attempt := range []struct {
 		what    string
-		version int
-		query   string
-		want    int
+		with    *exchange.Network
+		claim   exchange.Claim
+		refusal string
 	}{
-		{"another version", protocol.Version + 1, fromAToB, http.StatusUpgradeRequired},
-		{"an older deployment", protocol.Version, "deployment=job-token-6&from=a&to=b", http.StatusNotFound},
-		{"another run", protocol.Version, "deployment=job-other-7&from=a&to=b", http.StatusNotFound},
-		{"a stranger", protocol.Version, "deployment=job-token-7&from=c&to=b", http.StatusNotFound},
-		{"a reused address", protocol.Version, "deployment=job-token-7&from=a&to=c", http.StatusMisdirectedRequest},
-		{"the awaited one", protocol.Version, fromAToB, http.StatusSwitchingProtocols},
-		{"a duplicate", protocol.Version, fromAToB, http.StatusNotFound},
+		{"an older deployment", a, exchange.Claim{Mesh: "job-token-6", From: "a", To: "b"}, turnedAway},
+		{"another run", a, exchange.Claim{Mesh: "job-other-7", From: "a", To: "b"}, turnedAway},
+		{"another name", a, exchange.Claim{Mesh: "job-token-7", From: "c", To: "b"}, turnedAway},
+		{"a reused address", a, exchange.Claim{Mesh: "job-token-7", From: "a", To: "c"}, "421"},
+		{"another key", stranger, fromAToB, turnedAway},
+		{"the awaited one", a, fromAToB, ""},
+		{"a duplicate", a, fromAToB, turnedAway},
 	} {
-		if status, _ := r.knock(attempt.version, attempt.query); status != attempt.want {
-			t.Errorf("%s got status %d, want %d", attempt.what, status, attempt.want)
+		if _, err := r.dialB(attempt.with, attempt.claim); (err == nil) != (attempt.refusal == "") || !strings.Contains(fmt.Sprint(err), attempt.refusal) {
+			t.Errorf("%s got %v, want %q", attempt.what, err, attempt.refusal)
 		}
+	}
+	newer := httptest.NewRequest(http.MethodGet, exchange.Path+"?deployment=job-token-7&from=a&to=b", nil)
+	newer.Header.Set("Upgrade", fmt.Sprint("neap-exchange/", protocol.Version+1))
+	answer := httptest.NewRecorder()
+	if r.networks['b'].ServeHTTP(answer, newer); answer.Code != http.StatusUpgradeRequired {
+		t.Errorf("another version got status %d", answer.Code)
 	}
 	if broken := r.broken(); len(broken) > 0 {
 		t.Errorf("a refusal broke the deployment: %v", broken)
@@ -90,10 +96,11 @@ func TestAMalformedFrameBreaksTheConnection(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, byStream, "a", "b")
 			r.open(t.Context(), 'b')
-			_, conn := r.knock(protocol.Version, fromAToB)
+			conn, err := r.dialB(r.networks['a'], fromAToB)
+			r.must(err)
 			le := binary.LittleEndian
 			header := le.AppendUint32(le.AppendUint16(le.AppendUint16(le.AppendUint32([]byte{frame.kind}, uint32(r.edge.Index)), 0), frame.consumer), frame.length)
-			_, err := conn.Write(append(header, make([]byte, min(frame.length, 16))...))
+			_, err = conn.Write(append(header, make([]byte, min(frame.length, 16))...))
 			r.must(err)
 			if link := r.awaitBreak(); link.Peer.TaskManager != "a" || !strings.Contains(link.Error(), "malformed") {
 				t.Errorf("got %v", link)
