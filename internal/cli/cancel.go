@@ -20,7 +20,8 @@ func newCancelCommand() *cobra.Command {
 		Long:    "Cancel a job, and wait until it is CANCELED. Output that no checkpoint covers is not committed.\n" + jobIDHelp,
 		Example: `  neap cancel 3f2a
   neap cancel 3f2a --no-wait`,
-		Args: takes("ID"),
+		Args:              takes("ID"),
+		ValidArgsFunction: byPosition(flags.completeOpenJob),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client, id, err := flags.start(cmd, args[0])
 			if err != nil {
@@ -31,7 +32,7 @@ func newCancelCommand() *cobra.Command {
 			}
 			status := api.JobStatusCANCELLING
 			if !flags.noWait {
-				if err := awaitCancellation(cmd.Context(), client, id, flags.timeout); err != nil {
+				if err := awaitCancellation(cmd, client, id, flags.timeout); err != nil {
 					return err
 				}
 				status = api.JobStatusCANCELED
@@ -39,7 +40,7 @@ func newCancelCommand() *cobra.Command {
 			if flags.json {
 				return printJSON(cmd.OutOrStdout(), api.JobIdWithStatus{Id: id, Status: status})
 			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), id, status)
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), oneLine(id), status)
 			return err
 		},
 	}
@@ -48,7 +49,7 @@ func newCancelCommand() *cobra.Command {
 	return cmd
 }
 
-func awaitCancellation(ctx context.Context, client *api.ClientWithResponses, id api.JobId, timeout time.Duration) error {
+func awaitCancellation(cmd *cobra.Command, client *api.ClientWithResponses, id api.JobId, timeout time.Duration) error {
 	info, err := awaited[api.JobStatusInfo]{
 		job: id, action: "cancel",
 		read: func(ctx context.Context) (*api.JobStatusInfo, error) {
@@ -60,7 +61,7 @@ func awaitCancellation(ctx context.Context, client *api.ClientWithResponses, id 
 			}
 			return "it is still " + string(info.Status)
 		},
-	}.await(ctx, timeout)
+	}.await(cmd, client, timeout)
 	if err == nil && info.Status != api.JobStatusCANCELED {
 		return fmt.Errorf("job %s ended as %s before it could be cancelled", id, info.Status)
 	}

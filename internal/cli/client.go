@@ -1,114 +1,90 @@
 package cli
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
-	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/neap-stream/neap/internal/api"
-	"github.com/neap-stream/neap/services/restgateway"
 )
 
-const (
-	defaultGatewayURL = "http://127.0.0.1:8081"
-	// requestTimeout is well above the time after which a gateway gives up and says why.
-	requestTimeout = 20 * time.Second
-)
+const defaultGatewayURL = "http://" + defaultAPIAddress
 
 // clientFlags are the flags of every command that talks to a gateway.
 type clientFlags struct {
-	url, token string
-	json       bool
+	url, token, authorities string
+	json                    bool
 }
 
 func (f *clientFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.url, "url", defaultGatewayURL, "the REST gateway, as a `URL` or host:port")
+	cmd.Flags().StringVar(&f.url, "url", defaultAPIAddress, "the REST gateway, as a `URL` or host:port")
 	cmd.Flags().StringVar(&f.token, "token", "", "the `TOKEN` that the gateway was started with")
+	cmd.Flags().StringVar(&f.authorities, "tls-ca", "", "trust the certificates in this PEM `FILE`, not the system's, and use https unless --url says otherwise")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON, for scripts")
 }
 
 // client returns a client for which every answer but a gateway's success is an error.
 func (f *clientFlags) client() (*api.ClientWithResponses, error) {
-	text := f.url
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
+	base, err := f.base()
+	if err != nil {
+		return nil, err
 	}
-	base, err := url.Parse(text)
-	if err != nil || (base.Scheme != "http" && base.Scheme != "https") || base.Host == "" {
-		return nil, badUsage(fmt.Errorf("--url (or NEAP_URL) is not an HTTP address; give one such as %s", defaultGatewayURL))
+	token := strings.TrimSpace(f.token)
+	if strings.ContainsFunc(token, unicode.IsControl) {
+		return nil, badUsage(errors.New("--token (or NEAP_TOKEN) holds a line break or another control character; give the token alone"))
+	}
+	transport, err := f.transport()
+	if err != nil {
+		return nil, err
 	}
 	return api.NewClientWithResponses(base.String(), api.WithHTTPClient(&gatewayTransport{
-		address: base.Redacted(),
-		token:   strings.TrimSpace(f.token),
+		base: base, token: token, authorities: f.authorities,
 		http: http.Client{
+			Transport: transport,
 			// A gateway never redirects, and following one would turn a POST into a GET.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}))
 }
 
-// gatewayTransport adds the token to a request, and puts whatever goes wrong into the user's terms.
-type gatewayTransport struct {
-	address, token string
-	http           http.Client
+func (f *clientFlags) base() (*url.URL, error) {
+	text := f.url
+	switch {
+	case strings.Contains(text, "://"):
+	case f.authorities != "":
+		text = "https://" + text
+	default:
+		text = "http://" + text
+	}
+	base, err := url.Parse(text)
+	if err != nil || (base.Scheme != "http" && base.Scheme != "https") || base.Host == "" {
+		return nil, badUsage(fmt.Errorf("--url (or NEAP_URL) is not an HTTP address; give one such as %s", defaultGatewayURL))
+	}
+	return base, nil
 }
 
-// unavailableError is a failure that may pass by itself.
-type unavailableError struct{ error }
-
-// notFoundError is a gateway's 404.
-type notFoundError struct{ error }
-
-func (t *gatewayTransport) Do(request *http.Request) (*http.Response, error) {
-	if t.token != "" {
-		request.Header.Set("Authorization", "Bearer "+t.token)
+func (f *clientFlags) transport() (http.RoundTripper, error) {
+	if f.authorities == "" {
+		return http.DefaultTransport, nil
 	}
-	client := t.http
-	client.Timeout = timeoutOf(request)
-	response, err := client.Do(request)
+	pem, err := os.ReadFile(f.authorities)
 	if err != nil {
-		if request.Context().Err() != nil {
-			return nil, errInterrupted
-		}
-		return nil, unavailableError{fmt.Errorf("no answer from a gateway at %s: %w\n"+
-			"Start one with 'neap serve' or 'docker compose up', or name another with --url or NEAP_URL", t.address, errors.Unwrap(err))}
+		return nil, badUsage(fmt.Errorf("cannot read --tls-ca (or NEAP_TLS_CA): %w", err))
 	}
-	fromGateway := response.Header.Get(restgateway.VersionHeader) != ""
-	if fromGateway && response.StatusCode < http.StatusMultipleChoices {
-		return response, nil
+	trusted := x509.NewCertPool()
+	if !trusted.AppendCertsFromPEM(pem) {
+		return nil, badUsage(fmt.Errorf("--tls-ca (or NEAP_TLS_CA) is %s, which holds no certificate; give a PEM file with BEGIN CERTIFICATE in it", f.authorities))
 	}
-	defer response.Body.Close()
-	if !fromGateway {
-		return nil, fmt.Errorf("the server at %s is not a Neap gateway: it answered %s without the %s header\n"+
-			"Name the gateway with --url or NEAP_URL", t.address, response.Status, restgateway.VersionHeader)
-	}
-	return nil, refusal(response.StatusCode, response.Body)
-}
-
-func refusal(status int, body io.Reader) error {
-	var answer api.Errors
-	if json.NewDecoder(body).Decode(&answer) != nil || len(answer.Errors) == 0 {
-		answer.Errors = []string{fmt.Sprintf("the gateway answered %d %s", status, http.StatusText(status))}
-	}
-	err := errors.New(strings.Join(answer.Errors, "\n"))
-	switch status {
-	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType:
-		return badUsage(err)
-	case http.StatusUnauthorized:
-		return fmt.Errorf("%w\nGive the gateway's token with --token or NEAP_TOKEN", err)
-	case http.StatusNotFound:
-		return notFoundError{err}
-	case http.StatusServiceUnavailable:
-		return unavailableError{err}
-	}
-	return err
+	return &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: trusted}}, nil
 }
 
 var errUnexpectedAnswer = errors.New("the gateway's answer is not what this client expects; use the same release of both")
@@ -116,7 +92,7 @@ var errUnexpectedAnswer = errors.New("the gateway's answer is not what this clie
 // fetched unwraps the result of a call that answers 200.
 func fetched[Body any, Response interface{ GetJSON200() *Body }](response Response, err error) (*Body, error) {
 	if err != nil {
-		return nil, err
+		return nil, explainUndecodable(err)
 	}
 	return present(response.GetJSON200())
 }
@@ -124,7 +100,7 @@ func fetched[Body any, Response interface{ GetJSON200() *Body }](response Respon
 // accepted unwraps the result of a call that answers 202.
 func accepted[Body any, Response interface{ GetJSON202() *Body }](response Response, err error) (*Body, error) {
 	if err != nil {
-		return nil, err
+		return nil, explainUndecodable(err)
 	}
 	return present(response.GetJSON202())
 }
@@ -134,4 +110,12 @@ func present[Body any](body *Body) (*Body, error) {
 		return nil, errUnexpectedAnswer
 	}
 	return body, nil
+}
+
+func explainUndecodable(err error) error {
+	_, malformed := errors.AsType[*json.SyntaxError](err)
+	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); malformed || mistyped {
+		return fmt.Errorf("%w (%w)", errUnexpectedAnswer, err)
+	}
+	return err
 }

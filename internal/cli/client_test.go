@@ -88,17 +88,17 @@ func TestStatusOfARunningJob(t *testing.T) {
 		ID: 7, Status: store.CheckpointCompleted, TriggeredAt: at(0), EndedAt: at(25), CompletedSoFar: 6, Parts: []protocol.Part{{StateBytes: 3 << 19}},
 	}}})
 	got := against(t, cluster.URL, "status", "ABC")
-	got.succeeds(t, "Job: top-speed ("+firstID+") State: RUNNING Scheduler: Executing (adaptive)", "Slots: 3 granted; needs 2, can use 6",
+	got.succeeds(t, "Job: top-speed ("+firstID+") State: RUNNING", "Scheduler: Executing (adaptive)", "Slots: 3 granted; needs 2, can use 6",
 		"1 after a failure, 6 to rescale", "Checkpoint: 7 at", "1.5 MiB, took 25ms; 6 completed, 1 failed",
-		"Last failure: TaskFailure in out", "disk full free some", "cars cars RUNNING 2 2", "out fastest RUNNING 3 2",
+		"Last failure: TaskFailure in out", `disk\u001b full free some`, "cars cars RUNNING 2 2", "out fastest RUNNING 3 2",
 		"MODE PAUSE MOVED 4 ", "NEW_RESOURCE_AVAILABLE 8 -> 9 COMPLETED restart 80ms 0 B")
 }
 
 func TestStatusSaysWhatAJobWaitsFor(t *testing.T) {
 	waiting := store.Schedule{State: store.WaitingForResources, Status: protocol.StatusCreated, Waiting: "the job needs 2 more slots; add some"}
 	for phrase, job := range map[string]gatewaytest.Job{
-		"Waiting: no jobmaster has taken the job yet":   {},
-		"Waiting: the job needs 2 more slots; add some": {Schedule: waiting},
+		"Diagnosis: no jobmaster has taken the job yet":   {},
+		"Diagnosis: the job needs 2 more slots; add some": {Schedule: waiting},
 		"Checkpoint: none Failure: cars.csv is missing": {
 			Result: &protocol.Result{Status: protocol.StatusFailed, Failure: "cars.csv is missing", EndedAt: gatewaytest.At(1)},
 		},
@@ -116,14 +116,14 @@ func TestJobIDsMayBeUniquePrefixes(t *testing.T) {
 	// An unset shell variable must not stand for the only job.
 	against(t, cluster.URL, "cancel", "").fails(t, exitBadUsage, "not a job id")
 	cluster.Put(gatewaytest.Job{ID: secondID, Source: gatewaytest.TopSpeed})
-	against(t, cluster.URL, "status", "abc2").succeeds(t, secondID)
 	against(t, cluster.URL, "cancel", "abc").fails(t, exitBadUsage, "2 ids start with abc", firstID, secondID)
-	against(t, cluster.URL, "cancel", "top-speed").fails(t, exitBadUsage, "not a job id", "neap list")
+	against(t, cluster.URL, "cancel", "top-speed").fails(t, exitBadUsage, "not a job id", "neap list", "of that name", firstID, secondID)
 	against(t, cluster.URL, "cancel", "f").fails(t, exitFailure, "no job's id starts with f")
 	against(t, cluster.URL, "status", strings.Repeat("f", jobIDLength)).fails(t, exitFailure, "there is no job")
 	if request := cluster.LastRequest(); request != nil {
 		t.Errorf("the dispatcher was sent %+v", request)
 	}
+	against(t, cluster.URL, "status", "abc2").succeeds(t, secondID)
 }
 
 // slowEnd has a job stay as it is for one read, be unreachable for the next, and then end.

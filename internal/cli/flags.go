@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,11 +13,6 @@ import (
 
 	"github.com/neap-stream/neap/internal/suggest"
 )
-
-const environmentHelp = `
-Every flag is also an environment variable: --checkpoint-dir is NEAP_CHECKPOINT_DIR.
-The flag wins. For a flag that repeats, put one value on each line.
-`
 
 func variableOf(flag *pflag.Flag) string {
 	return "NEAP_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
@@ -64,6 +60,8 @@ func badValue(place string, err error) error {
 		remedy = "give true or false"
 	case kind == "duration":
 		remedy = "give a duration such as 500ms, 10s or 5m"
+	case kind == "float64":
+		remedy = "give a number such as 0.7"
 	case strings.HasPrefix(kind, "int"):
 		remedy = "give a whole number"
 	}
@@ -74,14 +72,36 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return badValue("--"+invalid.GetFlag().Name, err)
 	}
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
-		var names []string
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if near, found := suggest.Closest(unknown.GetSpecifiedName(), names); found {
-			return fmt.Errorf("%w; did you mean --%s?", err, near)
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	// A long flag with one dash is read as a row of short ones.
+	given, _, _ := strings.Cut(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), "=")
+	if near, found := nearestFlag(cmd, given); found {
+		return fmt.Errorf("%w; did you mean --%s?", err, near)
+	}
+	for _, other := range cmd.Commands() {
+		if other.Flag(given) != nil {
+			return fmt.Errorf("%w; flags go after the command, as in '%s COMMAND --%s'", err, cmd.CommandPath(), given)
 		}
 	}
 	return err
+}
+
+// nearestFlag finds the flag of which given is a typo, or else the only one that it starts.
+func nearestFlag(cmd *cobra.Command, given string) (string, bool) {
+	var names, longer []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		names = append(names, flag.Name)
+		if len(given) > 1 && strings.HasPrefix(flag.Name, given) {
+			longer = append(longer, flag.Name)
+		}
+	})
+	if near, found := suggest.Closest(given, names); found || len(longer) != 1 {
+		return near, found
+	}
+	return longer[0], true
 }
 
 // takes accepts the named arguments. The last may be in brackets, which makes it optional.

@@ -27,7 +27,8 @@ type operationRoute[Response any] func(context.Context, api.JobId, api.TriggerId
 
 // followOperation waits for a triggered operation, and prints the savepoint's path or the checkpoint's id.
 func followOperation[Response interface{ GetJSON200() *api.OperationInfo }](
-	cmd *cobra.Command, flags *waitFlags, action string, id api.JobId, triggered *api.Triggered, route operationRoute[Response],
+	cmd *cobra.Command, flags *waitFlags, client *api.ClientWithResponses,
+	action string, id api.JobId, triggered *api.Triggered, route operationRoute[Response],
 ) error {
 	info, err := awaited[api.OperationInfo]{
 		job: id, action: action,
@@ -40,7 +41,7 @@ func followOperation[Response interface{ GetJSON200() *api.OperationInfo }](
 			}
 			return "it is still in progress, under the trigger id " + triggered.RequestId
 		},
-	}.await(cmd.Context(), flags.timeout)
+	}.await(cmd, client, flags.timeout)
 	if err != nil {
 		return err
 	}
@@ -49,7 +50,7 @@ func followOperation[Response interface{ GetJSON200() *api.OperationInfo }](
 	case err != nil:
 	case flags.json:
 		err = printJSON(cmd.OutOrStdout(), output)
-	case output.Savepoint != "":
+	case output.Savepoint != "": // A script gets the exact path, and a terminal an escaped one.
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), output.Savepoint)
 	default:
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), output.Checkpoint)

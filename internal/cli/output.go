@@ -4,48 +4,68 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/neap-stream/neap/internal/api"
 )
 
-func printJSON(w io.Writer, document any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
+// newJSONEncoder writes a document on each line. Go's own escapes leave out the 8-bit and the bidi controls.
+func newJSONEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(escapingWriter{w})
 	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+func printJSON(w io.Writer, document any) error {
+	encoder := newJSONEncoder(w)
+	encoder.SetIndent("", "  ")
 	return encoder.Encode(document)
 }
 
-// table aligns rows into columns. Nothing is written before flush.
-type table struct{ writer *tabwriter.Writer }
-
-func newTable(w io.Writer) table { return table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
-
-func (t table) row(cells ...any) {
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = oneLine(fmt.Sprint(cell))
+func styledState(state api.JobStatus) styled {
+	switch state {
+	case api.JobStatusRUNNING:
+		return styled{string(state), good}
+	case api.JobStatusFAILING, api.JobStatusFAILED:
+		return styled{string(state), bad}
+	case api.JobStatusFINISHED, api.JobStatusCANCELED:
+		return styled{string(state), plain}
 	}
-	fmt.Fprintln(t.writer, strings.Join(texts, "\t"))
+	return styled{string(state), wary}
 }
 
-// section leaves a blank line and a heading row, and aligns what follows apart from what came before.
-func (t table) section(headings ...any) {
-	t.row()
-	t.row(headings...)
+// rate gives records a second in three digits, and never shows a trickle as none.
+func rate(perSecond float64) string {
+	const step = 1000
+	if perSecond > 0 && perSecond < 0.01 {
+		return "<0.01"
+	}
+	units := []string{"", "k", "M", "G"}
+	for ; perSecond >= step-0.5 && len(units) > 1; units = units[1:] {
+		perSecond /= step
+	}
+	decimals := 0
+	switch {
+	case perSecond < 10:
+		decimals = 2
+	case perSecond < 100:
+		decimals = 1
+	}
+	scale := math.Pow10(decimals)
+	return humanize.Ftoa(math.Round(perSecond*scale)/scale) + units[0]
 }
 
-func (t table) flush() error { return t.writer.Flush() }
-
-// oneLine keeps text that others wrote from breaking a table or steering the terminal.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+// reasonOf is an error without the lines of advice that follow it, or empty for none.
+func reasonOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	reason, _, _ := strings.Cut(err.Error(), "\n")
+	return reason
 }
 
 // localTime formats epoch milliseconds.
@@ -54,7 +74,10 @@ func localTime(millis int64) string { return time.UnixMilli(millis).Format(time.
 // span formats milliseconds with no more precision than a reader wants.
 func span(millis int64) string {
 	d := time.Duration(millis) * time.Millisecond
+	const day = 24 * time.Hour
 	switch {
+	case d >= 2*day:
+		return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
 	case d >= time.Minute:
 		d = d.Round(time.Second)
 	case d >= time.Second:

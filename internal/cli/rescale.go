@@ -27,7 +27,8 @@ func newRescaleCommand() *cobra.Command {
 			"A bound that is left out stays as it is. Chained vertices share their bounds.\n" + jobIDHelp,
 		Example: `  neap rescale 3f2a --max 8
   neap rescale 3f2a --vertex top-speed --min 2 --max 4`,
-		Args: takes("ID"),
+		Args:              takes("ID"),
+		ValidArgsFunction: byPosition(flags.completeOpenJob),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			setMin, setMax := cmd.Flags().Changed("min"), cmd.Flags().Changed("max")
 			if !setMin && !setMax {
@@ -46,7 +47,7 @@ func newRescaleCommand() *cobra.Command {
 				}
 			})
 			if err == nil && !flags.noWait {
-				err = awaitBounds(cmd.Context(), client, id, *stored, flags.timeout)
+				err = awaitBounds(cmd, client, id, *stored, flags.timeout)
 			}
 			if err != nil {
 				return err
@@ -60,6 +61,7 @@ func newRescaleCommand() *cobra.Command {
 	flags.register(cmd, 5*time.Minute)
 	flags.registerNoWait(cmd)
 	cmd.Flags().StringSliceVar(&vertices, "vertex", nil, "change only the `VERTEX` with this id, rather than all; may repeat")
+	completeFlag(cmd, "vertex", flags.completeVertex)
 	cmd.Flags().IntVar(&least, "min", 0, "run with at least `N` subtasks")
 	cmd.Flags().IntVar(&most, "max", 0, "run with at most `N` subtasks; -1 is the max parallelism")
 	return cmd
@@ -92,7 +94,7 @@ func changeBounds(
 	return stored, nil
 }
 
-func awaitBounds(ctx context.Context, client *api.ClientWithResponses, id api.JobId, bounds api.ResourceRequirements, timeout time.Duration) error {
+func awaitBounds(cmd *cobra.Command, client *api.ClientWithResponses, id api.JobId, bounds api.ResourceRequirements, timeout time.Duration) error {
 	ended := func(job *api.JobDetail) bool { return protocol.JobStatus(job.State).Ended() }
 	job, err := awaited[api.JobDetail]{
 		job: id, action: "rescale",
@@ -107,7 +109,7 @@ func awaitBounds(ctx context.Context, client *api.ClientWithResponses, id api.Jo
 			}
 			return fmt.Sprintf("it is %s, has %s and needs %d", job.SchedulerState, counted(job.Slots.Granted, "slot", "slots"), job.Slots.Sufficient)
 		},
-	}.await(ctx, timeout)
+	}.await(cmd, client, timeout)
 	if err == nil && ended(job) {
 		return fmt.Errorf("job %s ended as %s before it ran within its new bounds; 'neap status %[1]s' says more", id, job.State)
 	}
@@ -115,10 +117,11 @@ func awaitBounds(ctx context.Context, client *api.ClientWithResponses, id api.Jo
 }
 
 func printBounds(w io.Writer, bounds api.ResourceRequirements) error {
-	out := newTable(w)
-	out.row("VERTEX", "MIN", "MAX")
+	vertices := table{headings: []string{"VERTEX", "MIN", "MAX"}}
 	for _, vertex := range slices.Sorted(maps.Keys(bounds)) {
-		out.row(vertex, bounds[vertex].Parallelism.LowerBound, bounds[vertex].Parallelism.UpperBound)
+		vertices.row(vertex, bounds[vertex].Parallelism.LowerBound, bounds[vertex].Parallelism.UpperBound)
 	}
-	return out.flush()
+	out := newPage(w)
+	out.table(vertices)
+	return out.print()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -49,6 +50,8 @@ func resumeCommand(cmd *cobra.Command, from string) string {
 			switch {
 			case (flag.Name == "token" || flag.Name == "database") && value.String() != "":
 				words = append(words, name, `"${`+variableOf(flag)+`:?}"`)
+			case flag.NoOptDefVal != "": // A switch would take the next word for an argument.
+				add(name + "=" + value.String())
 			case flag.Name != "from" || from == "":
 				add(name, value.String())
 			}
@@ -64,5 +67,20 @@ func shellWord(word string) string {
 	if plainWord.MatchString(word) {
 		return word
 	}
+	if escaped(word) != word { // It must mean the same to a shell after it has been shown.
+		return "$'" + strings.ReplaceAll(octalOutsideASCII(word), "'", `\'`) + "'"
+	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+func octalOutsideASCII(word string) string {
+	var out strings.Builder
+	for _, b := range []byte(word) {
+		if b < ' ' || b > '~' || b == '\\' {
+			fmt.Fprintf(&out, `\%03o`, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return out.String()
 }

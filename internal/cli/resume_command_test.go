@@ -42,3 +42,22 @@ func TestTheResumeAdviceNamesAnIDThatMustChange(t *testing.T) {
 		t.Errorf("for a job that has not ended, the advice is %q", got)
 	}
 }
+
+func TestTheResumeCommandKeepsASwitchInOneWord(t *testing.T) {
+	if got := adviceFor(t, "/s", "", "job.yaml", "--pprof"); got != "Resume with: run job.yaml --pprof=true --from /s\n" {
+		t.Errorf("the advice is %q", got)
+	}
+}
+
+func TestTheResumeCommandSpellsOutControlCharacters(t *testing.T) {
+	const path = "/it's\x1b[2J\\n\u202e1"
+	advice := adviceFor(t, path, "", "job.yaml")
+	wantOnlyText(t, advice)
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("bash is not installed")
+	}
+	printed, err := exec.CommandContext(t.Context(), "bash", "-c", "printf '%s ' "+strings.TrimPrefix(advice, "Resume with: ")).Output()
+	if err != nil || string(printed) != "run job.yaml --from "+path+" " {
+		t.Errorf("%s gives %q, %v", advice, printed, err)
+	}
+}

@@ -3,6 +3,9 @@
 // Results go to standard output and everything else to standard error. Every
 // flag is also an environment variable. The exit code is 0 for success, 1 for a
 // failure, and 2 for a bad job or bad usage.
+//
+// Text that others wrote never steers a terminal: [guardStreams] escapes all of
+// standard error, and standard output if that is a terminal.
 package cli
 
 import (
@@ -34,6 +37,7 @@ func commands(functions []sdk.Registration) []*cobra.Command {
 		newJobMasterCommand(),
 		newTaskManagerCommand(functions),
 		newHealthCommand(),
+		newClusterCommand(),
 		newValidateCommand(),
 		newSubmitCommand(),
 		newListCommand(),
@@ -44,11 +48,14 @@ func commands(functions []sdk.Registration) []*cobra.Command {
 		newCheckpointCommand(),
 		newUpgradeCommand(),
 		newRescaleCommand(),
+		newCompletionCommand(),
+		newVersionCommand(),
 	}
 }
 
 // Main runs the command in args, which does not include the program's name, and returns the exit code.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer, functions ...sdk.Registration) int {
+	stdout, stderr = guardStreams(stdout, stderr)
 	if err := taskmanager.CheckFunctions(functions); err != nil {
 		return report(stderr, badUsage(err))
 	}
@@ -64,34 +71,25 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 
 func newRoot(commands []*cobra.Command) *cobra.Command {
 	root := &cobra.Command{
-		Use:               "neap",
-		Long:              "Neap runs stateful stream jobs that use whatever workers exist.",
+		Use:  "neap",
+		Long: "Neap runs stateful stream jobs that use whatever workers exist.",
+		Example: `  neap run job.yaml          # one job, with nothing installed
+  neap serve                 # or a cluster; then, in another terminal:
+  neap submit job.yaml       # prints the job's id
+  neap status ID --watch
+  neap taskmanager           # the job spreads onto it`,
+		Version:           thisBuild().String(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyEnvironment(cmd.Flags()) },
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.SetUsageTemplate(root.UsageTemplate() + environmentHelp)
 	root.AddGroup(&cobra.Group{ID: clusterGroup, Title: "Run a cluster:"}, &cobra.Group{ID: jobGroup, Title: "Work with jobs:"})
 	root.AddCommand(commands...)
-	root.SetHelpCommand(newHelpCommand())
+	addHelp(root)
+	addCompletions(root)
 	return root
-}
-
-// newHelpCommand replaces cobra's, which succeeds when asked about a command that does not exist.
-func newHelpCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "help [COMMAND]",
-		Short: "Describe a command",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			topic, _, err := cmd.Root().Find(args)
-			if err != nil {
-				return err
-			}
-			topic.InitDefaultHelpFlag()
-			return topic.Help()
-		},
-	}
 }
 
 func execute(ctx context.Context, root *cobra.Command, args []string) int {
@@ -111,6 +109,7 @@ func execute(ctx context.Context, root *cobra.Command, args []string) int {
 		return exitSuccess
 	}
 	if !started {
+		err = explainUnknownCommand(root, err)
 		err = badUsage(fmt.Errorf("%s\nSee '%s --help'", strings.TrimSpace(err.Error()), cmd.CommandPath()))
 	}
 	return report(root.ErrOrStderr(), err)

@@ -123,9 +123,40 @@ func TestExitCodes(t *testing.T) {
 	invoke(t, "", "help", "valdate").fails(t, exitBadUsage, `unknown command "valdate"`)
 }
 
-func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
+func TestSlipsGetASuggestion(t *testing.T) {
+	for typed, advice := range map[string]string{
+		"stauts":                   `did you mean "status"?`,
+		"help stauts":              `did you mean "status"?`,
+		"ps":                       `did you mean "list"?`,
+		"task":                     `did you mean "taskmanager"?`,
+		"s":                        `unknown command "s" See 'neap --help'`,
+		"job.yaml":                 "'neap run job.yaml'",
+		"--json list":              "flags go after the command",
+		"list -url=x":              "did you mean --url?",
+		"cancel abc --time":        "did you mean --timeout?",
+		"completion zhs":           `did you mean "zsh"?`,
+		"status a -w --interval=0": "must be at least 100ms",
+	} {
+		invoke(t, "", strings.Fields(typed)...).fails(t, exitBadUsage, advice)
+	}
+}
+
+func TestEveryClientCommandHasTheSameFlags(t *testing.T) {
 	for _, cmd := range commands(nil) {
-		invoke(t, "").succeeds(t, cmd.Name()+" "+cmd.Short)
+		if cmd.GroupID != jobGroup && cmd.Name() != "cluster" {
+			continue
+		}
+		for _, name := range []string{"url", "token", "tls-ca", "json"} {
+			if cmd.Flag(name) == nil {
+				t.Errorf("neap %s lacks --%s", cmd.Name(), name)
+			}
+		}
+	}
+}
+
+func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
+	for _, cmd := range append(commands(nil), newHelpCommand()) {
+		invoke(t, "").succeeds(t, "Examples:", cmd.Name()+" "+cmd.Short)
 		invoke(t, "", "help", cmd.Name()).succeeds(t, "Examples:", "environment variable")
 		invoke(t, "", cmd.Name(), "--help").succeeds(t, "Examples:")
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/neap-stream/neap/internal/local"
 	"github.com/neap-stream/neap/pkg/sdk"
 	"github.com/neap-stream/neap/services/taskmanager"
 )
@@ -17,11 +18,12 @@ func newRunCommand(functions []sdk.Registration) *cobra.Command {
 		Short: "Run one job in this process, with nothing installed",
 		Long: "Run one job on a whole cluster in this process, and exit when it ends: 0 if it finished or was\n" +
 			"stopped or cancelled, 1 if it failed. More taskmanagers may join. Ctrl-C stops the job with a savepoint,\n" +
-			"and prints the command that resumes it.\n\n" + jobFileHelp,
+			"and prints the command that resumes it. On a terminal, a bar shows how much of a bounded input has been read.\n\n" + jobFileHelp,
 		Example: "  neap run examples/top-speed-windowing.yaml\n" +
 			"  neap run examples/top-speed-from-file.yaml -p input=cars.csv -p output=results --slots 4",
-		GroupID: clusterGroup,
-		Args:    takes("JOB"),
+		GroupID:           clusterGroup,
+		Args:              takes("JOB"),
+		ValidArgsFunction: byPosition(completeJobFile),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			loaded, err := job.load(cmd, args[0])
 			if err != nil {
@@ -30,6 +32,9 @@ func newRunCommand(functions []sdk.Registration) *cobra.Command {
 			if err := taskmanager.CheckFunctions(functions, loaded.plan.Functions()...); err != nil && flags.slots > 0 {
 				return badUsage(fmt.Errorf("%w, or give --slots 0 and add taskmanagers that have it", err))
 			}
+			stopProgress := func() {}
+			flags.starting = func(config local.Config) { stopProgress = showOwnProgress(cmd, config, loaded.plan) }
+			defer func() { stopProgress() }()
 			return explainRefusal(flags.run(cmd, loaded.job))
 		},
 	}

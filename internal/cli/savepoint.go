@@ -18,7 +18,8 @@ func newSavepointCommand() *cobra.Command {
 			savepointDirHelp + jobIDHelp,
 		Example: `  neap savepoint 3f2a
   neap savepoint 3f2a /backups`,
-		Args: takes("ID", "[DIR]"),
+		Args:              takes("ID", "[DIR]"),
+		ValidArgsFunction: byPosition(flags.completeOpenJob, completeFolder),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client, id, err := flags.start(cmd, args[0])
 			if err != nil {
@@ -28,7 +29,7 @@ func newSavepointCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return followOperation(cmd, &flags, "save", id, triggered, client.GetSavepointOperationWithResponse)
+			return followOperation(cmd, &flags, client, "save", id, triggered, client.GetSavepointOperationWithResponse)
 		},
 	}
 	flags.register(cmd, operationTimeout)
@@ -46,7 +47,8 @@ func newStopCommand() *cobra.Command {
 			savepointDirHelp + jobIDHelp,
 		Example: `  savepoint=$(neap stop 3f2a)
   neap submit job.yaml --from "$savepoint"`,
-		Args: takes("ID", "[DIR]"),
+		Args:              takes("ID", "[DIR]"),
+		ValidArgsFunction: byPosition(flags.completeOpenJob, completeFolder),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client, id, err := flags.start(cmd, args[0])
 			if err != nil {
@@ -56,7 +58,7 @@ func newStopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return followOperation(cmd, &flags, "stop", id, triggered, client.GetSavepointOperationWithResponse)
+			return followOperation(cmd, &flags, client, "stop", id, triggered, client.GetSavepointOperationWithResponse)
 		},
 	}
 	flags.register(cmd, operationTimeout)
@@ -74,12 +76,13 @@ func directoryIn(args []string) *string {
 func newCheckpointCommand() *cobra.Command {
 	var flags waitFlags
 	cmd := &cobra.Command{
-		Use:     "checkpoint ID",
-		GroupID: jobGroup,
-		Short:   "Take a checkpoint now, and print its number",
-		Long:    "Take a checkpoint now, which commits the job's output so far, and print its number.\n" + jobIDHelp,
-		Example: `  neap checkpoint 3f2a`,
-		Args:    takes("ID"),
+		Use:               "checkpoint ID",
+		GroupID:           jobGroup,
+		Short:             "Take a checkpoint now, and print its number",
+		Long:              "Take a checkpoint now, which commits the job's output so far, and print its number.\n" + jobIDHelp,
+		Example:           `  neap checkpoint 3f2a`,
+		Args:              takes("ID"),
+		ValidArgsFunction: byPosition(flags.completeOpenJob),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client, id, err := flags.start(cmd, args[0])
 			if err != nil {
@@ -89,7 +92,7 @@ func newCheckpointCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return followOperation(cmd, &flags, "checkpoint", id, triggered, client.GetCheckpointOperationWithResponse)
+			return followOperation(cmd, &flags, client, "checkpoint", id, triggered, client.GetCheckpointOperationWithResponse)
 		},
 	}
 	flags.register(cmd, operationTimeout)

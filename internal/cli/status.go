@@ -4,180 +4,136 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"slices"
-	"strings"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/neap-stream/neap/internal/api"
+	"github.com/neap-stream/neap/internal/protocol"
 )
-
-const rescalesShown = 5
 
 func newStatusCommand() *cobra.Command {
 	var flags clientFlags
+	var watch bool
+	var interval time.Duration
+	var outages outageLimit
 	cmd := &cobra.Command{
 		Use:     "status ID",
 		GroupID: jobGroup,
-		Short:   "Show what a job is doing",
-		Long: "Show a job's state, slots, vertices, late and bad rows, latest checkpoint, recent rescales and latest failure.\n" +
-			"With --json, print the answer to GET /jobs/ID.\n" + jobIDHelp,
+		Short:   "Show what a job is doing, and why it has no output",
+		Long: "Say in a sentence whether a job's output flows, and if not why. Then show its state, slots and latest checkpoint,\n" +
+			"each vertex's rates, busy time, backpressure, watermark and backlog, and its rescales and latest failure.\n\n" +
+			"--watch follows the job until it ends, and exits with 1 if it failed. It redraws a terminal, and elsewhere prints\n" +
+			"each change: with --json, as one line. It waits for a gateway that is away.\n\n" + jobIDHelp,
 		Example: `  neap status 3f2a
-  neap status 3f2a --json | jq -r .state`,
-		Args: takes("ID"),
+  neap status 3f2a --watch
+  neap status 3f2a --json | jq -r .diagnosis.message`,
+		Args:              takes("ID"),
+		ValidArgsFunction: byPosition(flags.completeJob),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			client, id, err := flags.findJob(cmd.Context(), args[0])
+			client, err := flags.client()
 			if err != nil {
 				return err
 			}
-			job, err := fetched(client.GetJobWithResponse(cmd.Context(), id))
-			if err != nil {
-				return err
+			reader := statusReader{client: client, given: args[0], history: !flags.json}
+			if watch {
+				if interval < pollInterval {
+					return badUsage(fmt.Errorf("--interval is %s, and must be at least %s", interval, pollInterval))
+				}
+				if err := outages.check(); err != nil {
+					return err
+				}
+				return watchJob(cmd.Context(), &reader, interval, outages, newStatusView(cmd, flags.json))
 			}
-			if flags.json {
-				return printJSON(cmd.OutOrStdout(), job)
+			status, err := reader.read(cmd.Context())
+			switch {
+			case status == nil:
+				return err
+			case flags.json:
+				return printJSON(cmd.OutOrStdout(), status)
 			}
 			// What could be read is printed even if the rest could not.
-			status, err := readHistory(cmd.Context(), client, job)
-			return errors.Join(status.print(cmd.OutOrStdout()), err)
+			return errors.Join(status.page(cmd, withAges).print(), err)
 		},
 	}
 	flags.register(cmd)
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the job until it ends")
+	cmd.Flags().DurationVar(&interval, "interval", time.Second, "how often --watch asks")
+	outages.register(cmd, "--watch")
 	return cmd
 }
 
-// jobStatus is a job and as much of its history as is known.
+// jobStatus is as much as is known of a job. Its JSON is the output of status --json.
 type jobStatus struct {
 	*api.JobDetail
+	Diagnosis *api.Diagnosis `json:"diagnosis,omitempty"`
+	Activity  *api.Activity  `json:"activity,omitempty"`
+	// Unavailable says why either of those is missing. Only a dispatcher knows them, and the rest is in the store.
+	Unavailable struct {
+		Diagnosis string `json:"diagnosis,omitempty"`
+		Activity  string `json:"activity,omitempty"`
+	} `json:"unavailable,omitzero"`
+
 	checkpoints *api.Checkpoints
 	rescales    *api.Rescales
 	exceptions  *api.Exceptions
 }
 
-func readHistory(ctx context.Context, client *api.ClientWithResponses, job *api.JobDetail) (status jobStatus, err error) {
-	status.JobDetail = job
-	if status.checkpoints, err = fetched(client.GetCheckpointsWithResponse(ctx, job.Jid)); err != nil {
-		return status, err
+func hasEnded(state api.JobStatus) bool { return protocol.JobStatus(state).Ended() }
+
+// statusReader reads one job's status, as often as it is asked.
+type statusReader struct {
+	client *api.ClientWithResponses
+	// given becomes the full id at the first read, so that a new job cannot make it ambiguous.
+	given string
+	// history has it read the checkpoints, rescales and exceptions too.
+	history bool
+}
+
+// read returns both a status and an error if only the job's history could not be read.
+func (r *statusReader) read(ctx context.Context) (*jobStatus, error) {
+	id, err := resolveJobID(ctx, r.client, r.given)
+	if err != nil {
+		return nil, err
 	}
-	if status.rescales, err = fetched(client.GetRescalesWithResponse(ctx, job.Jid)); err != nil {
-		return status, err
+	r.given = id
+	status := &jobStatus{}
+	if status.JobDetail, err = fetched(r.client.GetJobWithResponse(ctx, id)); err != nil {
+		return nil, err
 	}
-	status.exceptions, err = fetched(client.GetExceptionsWithResponse(ctx, job.Jid))
+	// Together, they wait for an absent dispatcher only once.
+	var live sync.WaitGroup
+	live.Go(func() {
+		diagnosis, err := fetched(r.client.GetDiagnosisWithResponse(ctx, id))
+		status.Diagnosis, status.Unavailable.Diagnosis = diagnosis, reasonOf(err)
+	})
+	live.Go(func() {
+		activity, err := readActivity(ctx, r.client, id)
+		status.Activity, status.Unavailable.Activity = activity, reasonOf(err)
+	})
+	if r.history {
+		err = status.readHistory(ctx, r.client)
+	}
+	live.Wait()
+	if ctx.Err() != nil {
+		return nil, errInterrupted
+	}
 	return status, err
 }
 
-func (s jobStatus) print(w io.Writer) error {
-	out := newTable(w)
-	out.row("Job:", fmt.Sprintf("%s (%s)", s.Name, s.Jid))
-	out.row("State:", s.State)
-	out.row("Scheduler:", fmt.Sprintf("%s (%s)", s.SchedulerState, s.SchedulerMode))
-	out.row("Submitted:", s.moment(s.StartTime))
-	if s.EndTime >= 0 {
-		out.row("Ended:", s.moment(s.EndTime))
-	} else {
-		out.row("Slots:", fmt.Sprintf("%d granted; needs %d, can use %d", s.Slots.Granted, s.Slots.Sufficient, s.Slots.Desired))
-	}
-	if s.Waiting != nil {
-		out.row("Waiting:", *s.Waiting)
-	}
-	for _, vertex := range s.Vertices {
-		if vertex.Blocked != nil {
-			out.row("Blocked:", vertex.Id+": "+*vertex.Blocked)
-		}
-		if vertex.Backlog != nil {
-			out.row("Backlog:", fmt.Sprintf("%s: %d messages", vertex.Id, *vertex.Backlog))
-		}
-	}
-	out.row("Restarts:", fmt.Sprintf("%d after a failure, %d to rescale", s.Restarts, s.Rescales))
-	if s.checkpoints != nil {
-		out.row("Checkpoint:", s.latestCheckpoint())
-	}
-	s.printFailure(out)
-	if len(s.Vertices) > 0 {
-		out.section("VERTEX", "CHAIN", "STATUS", "PARALLELISM", "TASKMANAGERS")
-	}
-	for _, vertex := range s.Vertices {
-		taskManagers := slices.Compact(slices.Sorted(slices.Values(vertex.Taskmanagers)))
-		out.row(vertex.Id, vertex.Chain, vertex.Status, vertex.Parallelism, len(taskManagers))
-	}
-	s.printRows(out)
-	if s.rescales != nil {
-		printRescales(out, s.rescales.Rescales)
-	}
-	return out.flush()
+// readActivity leaves out the timeline.
+func readActivity(ctx context.Context, client *api.ClientWithResponses, id api.JobId) (*api.Activity, error) {
+	return fetched(client.GetActivityWithResponse(ctx, id, &api.GetActivityParams{Span: new(0)}))
 }
 
-// moment measures age by the gateway's clock, which this machine's may not match.
-func (s jobStatus) moment(millis int64) string {
-	return fmt.Sprintf("%s (%s ago)", localTime(millis), span(max(0, s.Now-millis)))
-}
-
-// printRows lists the vertices that have found any row amiss.
-func (s jobStatus) printRows(out table) {
-	amiss := slices.DeleteFunc(slices.Clone(s.Vertices), func(vertex api.VertexDetail) bool { return vertex.Rows == api.RowCounts{} })
-	if len(amiss) > 0 {
-		out.section("VERTEX", "LATE ROWS", "BAD ROWS", "FAR-FUTURE ROWS")
+func (s *jobStatus) readHistory(ctx context.Context, client *api.ClientWithResponses) (err error) {
+	if s.checkpoints, err = fetched(client.GetCheckpointsWithResponse(ctx, s.Jid)); err != nil {
+		return err
 	}
-	for _, vertex := range amiss {
-		out.row(vertex.Id, vertex.Rows.Late, vertex.Rows.Bad, vertex.Rows.Ahead)
+	if s.rescales, err = fetched(client.GetRescalesWithResponse(ctx, s.Jid)); err != nil {
+		return err
 	}
-}
-
-func (s jobStatus) latestCheckpoint() string {
-	counts, latest := s.checkpoints.Counts, s.checkpoints.Latest.Completed
-	text := "none"
-	if latest != nil {
-		text = fmt.Sprintf("%d at %s, %s, took %s",
-			latest.Id, s.moment(latest.LatestAckTimestamp), byteSize(latest.StateSize), span(latest.EndToEndDuration))
-	}
-	if counts.Total > 0 {
-		text += fmt.Sprintf("; %d completed, %d failed", counts.Completed, counts.Failed)
-	}
-	return text
-}
-
-func (s jobStatus) printFailure(out table) {
-	var label, text string
-	switch {
-	case s.Failure != nil:
-		label, text = "Failure:", *s.Failure
-	case s.exceptions != nil && len(s.exceptions.ExceptionHistory.Entries) > 0:
-		latest := s.exceptions.ExceptionHistory.Entries[0]
-		text = latest.ExceptionName
-		if latest.TaskName != nil {
-			text += " in " + *latest.TaskName
-		}
-		label, text = "Last failure:", fmt.Sprintf("%s at %s\n%s", text, s.moment(latest.Timestamp), latest.Stacktrace)
-	}
-	for line := range strings.Lines(text) {
-		out.row(label, strings.TrimSuffix(line, "\n"))
-		label = ""
-	}
-}
-
-func printRescales(out table, oldestFirst []api.Rescale) {
-	if len(oldestFirst) == 0 {
-		return
-	}
-	widest := func(byVertex map[string]int) int {
-		return slices.Max(slices.AppendSeq([]int{0}, maps.Values(byVertex)))
-	}
-	out.section("DEPLOYMENT", "STARTED", "CAUSE", "PARALLELISM", "STATUS", "MODE", "PAUSE", "MOVED")
-	for _, rescale := range oldestFirst[max(0, len(oldestFirst)-rescalesShown):] {
-		pause := "-"
-		if rescale.Pause > 0 || (rescale.Live && rescale.Status == api.RescaleStatusCOMPLETED) {
-			pause = span(rescale.Pause)
-		}
-		mode := "restart"
-		if rescale.Live {
-			mode = "live"
-		} else if rescale.Cause == api.RescaleCauseINITIALSCHEDULE {
-			mode = "-"
-		}
-		out.row(rescale.Deployment, localTime(rescale.StartTime), rescale.Cause,
-			fmt.Sprintf("%d -> %d", widest(rescale.ParallelismBefore), widest(rescale.ParallelismAfter)), rescale.Status,
-			mode, pause, byteSize(rescale.BytesMoved))
-	}
+	s.exceptions, err = fetched(client.GetExceptionsWithResponse(ctx, s.Jid))
+	return err
 }

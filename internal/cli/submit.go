@@ -18,6 +18,8 @@ func newSubmitCommand() *cobra.Command {
 	var job jobFlags
 	var flags clientFlags
 	var resume resumeFlags
+	var wait bool
+	var outages outageLimit
 	cmd := &cobra.Command{
 		Use:     "submit JOB",
 		GroupID: jobGroup,
@@ -26,13 +28,18 @@ func newSubmitCommand() *cobra.Command {
 			"Its artifacts are uploaded first. The path in --from is read on the dispatcher.\n" + jobFileHelp,
 		Example: `  neap submit examples/top-speed-windowing.yaml
   id=$(neap submit job.yaml -p input=cars.csv -Dexecution.checkpointing.interval=10s)
+  neap submit job.yaml --wait && ls results
   neap submit job.yaml --from /savepoints/savepoint-3f2a9c-5b7d41e8a6c2`,
-		Args: takes("JOB"),
+		Args:              takes("JOB"),
+		ValidArgsFunction: byPosition(completeJobFile),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("from") && resume.from == "" {
 				return badUsage(errors.New("--from is empty; give a savepoint's path, or leave it out to start from nothing"))
 			}
 			if err := checkLocation("from", resume.from); err != nil {
+				return err
+			}
+			if err := outages.check(); err != nil {
 				return err
 			}
 			client, err := flags.client()
@@ -57,15 +64,21 @@ func newSubmitCommand() *cobra.Command {
 				cmd.PrintErrln("neap: warning:", *submitted.Warning)
 			}
 			if flags.json {
-				return printJSON(cmd.OutOrStdout(), submitted)
+				err = printJSON(cmd.OutOrStdout(), submitted)
+			} else {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), oneLine(submitted.Jobid))
 			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), submitted.Jobid)
-			return err
+			if err != nil || !wait {
+				return err
+			}
+			return awaitEnd(cmd, client, submitted.Jobid, outages)
 		},
 	}
 	job.register(cmd)
 	flags.register(cmd)
 	resume.register(cmd)
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the job to end, and exit with 1 if it fails")
+	outages.register(cmd, "--wait")
 	return cmd
 }
 

@@ -23,7 +23,8 @@ func newUpgradeCommand() *cobra.Command {
 			"Parameters and config keys are not remembered: give them again.\n" + jobIDHelp + "\n" + jobFileHelp,
 		Example: `  neap upgrade 3f2a job.yaml -p input=cars.csv
   neap upgrade 3f2a rekeyed.yaml --drop-state top-speed`,
-		Args: takes("ID", "JOB"),
+		Args:              takes("ID", "JOB"),
+		ValidArgsFunction: byPosition(flags.completeOpenJob, completeJobFile),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			loaded, err := job.load(cmd, args[1])
 			if err != nil {
@@ -42,12 +43,13 @@ func newUpgradeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return followOperation(cmd, &flags, "upgrade", id, triggered, client.GetUpgradeOperationWithResponse)
+			return followOperation(cmd, &flags, client, "upgrade", id, triggered, client.GetUpgradeOperationWithResponse)
 		},
 	}
 	job.register(cmd)
 	flags.register(cmd, operationTimeout)
 	registerDropState(cmd, &dropState)
+	completeFlag(cmd, "drop-state", flags.completeVertex)
 	cmd.Flags().StringVar(&savepointDir, "savepoint-dir", "", "the dispatcher's `FOLDER` for the savepoint, if not its default")
 	return cmd
 }

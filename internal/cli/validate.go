@@ -22,7 +22,8 @@ func newValidateCommand() *cobra.Command {
 			jobFileHelp,
 		Example: `  neap validate examples/top-speed-windowing.yaml
   neap validate job.yaml -p input=cars.csv -Dscheduler-mode=adaptive`,
-		Args: takes("JOB"),
+		Args:              takes("JOB"),
+		ValidArgsFunction: byPosition(completeJobFile),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			loaded, err := job.load(cmd, args[0])
 			if err != nil {
@@ -37,7 +38,7 @@ func newValidateCommand() *cobra.Command {
 	job.register(cmd)
 	// A script may give every client command the same flags.
 	flags.register(cmd)
-	cmd.Flag("url").Hidden, cmd.Flag("token").Hidden = true, true
+	cmd.Flag("url").Hidden, cmd.Flag("token").Hidden, cmd.Flag("tls-ca").Hidden = true, true, true
 	return cmd
 }
 
@@ -50,16 +51,17 @@ func columnsOf(vertex *plan.Vertex) batch.Schema {
 }
 
 func printPlan(w io.Writer, jobPlan *plan.Plan) error {
-	out := newTable(w)
-	out.row(fmt.Sprintf("%s is valid: %s in %s", jobPlan.Name,
-		counted(len(jobPlan.Vertices), "vertex", "vertices"), counted(len(jobPlan.Chains), "chain", "chains")))
-	out.section("CHAIN", "PARALLELISM", "VERTEX", "COLUMNS")
+	out := newPage(w)
+	out.paragraph(fmt.Sprintf("%s is valid: %s in %s", oneLine(jobPlan.Name),
+		counted(len(jobPlan.Vertices), "vertex", "vertices"), counted(len(jobPlan.Chains), "chain", "chains")), plain)
+	vertices := table{headings: []string{"CHAIN", "PARALLELISM", "VERTEX", "COLUMNS"}}
 	for _, chain := range jobPlan.Chains {
 		for _, vertex := range chain.Vertices {
-			out.row(chain.Index+1, fmt.Sprintf("%d to %d", chain.Min, chain.Max), vertex.ID, columnsOf(vertex))
+			vertices.row(chain.Index+1, fmt.Sprintf("%d to %d", chain.Min, chain.Max), vertex.ID, columnsOf(vertex))
 		}
 	}
-	return out.flush()
+	out.table(vertices)
+	return out.print()
 }
 
 // The output of validate --json.

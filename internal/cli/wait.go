@@ -53,20 +53,23 @@ type awaited[Answer any] struct {
 }
 
 // await returns the answer that ends the wait. It polls through outages, since the request outlives them.
-func (a awaited[Answer]) await(ctx context.Context, timeout time.Duration) (*Answer, error) {
+func (a awaited[Answer]) await(cmd *cobra.Command, client *api.ClientWithResponses, timeout time.Duration) (*Answer, error) {
+	ctx := cmd.Context()
+	defer showProgress(cmd, func(ctx context.Context) progressLine {
+		return progressLine{label: fmt.Sprintf("Waiting to %s job %s", a.action, shortID(a.job)), input: inputProgress(ctx, client, a.job)}
+	})()
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request := fmt.Sprintf("the request to %s job %s", a.action, a.job)
 	lastSeen := "the gateway has not answered"
 	for poll := time.Tick(pollInterval); waiting.Err() == nil; {
 		answer, err := a.read(waiting)
-		_, passing := errors.AsType[unavailableError](err)
 		switch {
 		case err == nil:
 			if lastSeen = a.pending(answer); lastSeen == "" {
 				return answer, nil
 			}
-		case passing:
+		case mayPass(err):
 			lastSeen = err.Error()
 		case waiting.Err() == nil:
 			return nil, fmt.Errorf("%s is stored, but cannot be followed: %w", request, err)
