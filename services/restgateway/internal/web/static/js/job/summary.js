@@ -1,0 +1,47 @@
+// A job's headline figures.
+
+import { h } from "../dom.js";
+import { ago, bytes, count, dash, duration, percent, plural, rate, short } from "../format.js";
+import { meter, stat } from "../parts.js";
+import { hasEnded } from "../status.js";
+
+export function summaryStats(detail, activity, checkpoints) {
+  const job = detail.value;
+  const measured = hasEnded(job) ? [] : activity.value?.vertices ?? [];
+  const total = (operator, name) => {
+    const figures = measured
+      .filter((vertex) => job.plan.nodes.some((node) => node.id === vertex.id && node.operator === operator))
+      .map((vertex) => vertex[name])
+      .filter((figure) => figure !== undefined);
+    return figures.length ? figures.reduce((sum, figure) => sum + figure) : undefined;
+  };
+  const backlog = total("source", "backlog");
+  const latest = checkpoints.value?.latest.completed;
+  const parallelism = Math.max(0, ...job.vertices.map((vertex) => vertex.parallelism));
+  return h("dl.stats", null,
+    stat({ id: "stat-read", label: "Reading", value: rate(total("source", "in-rate")), note: "records, all sources", stale: activity.error }),
+    stat({ id: "stat-written", label: "Writing", value: rate(total("sink", "out-rate")), note: "records, all sinks", stale: activity.error }),
+    stat({
+      id: "stat-backlog", label: "Backlog", value: short(backlog), stale: activity.error,
+      note: backlog === undefined ? "no source reports one" : "records to read",
+    }),
+    stat({ id: "stat-parallelism", label: "Parallelism", value: count(parallelism), note: plural(job.rescales, "rescale"), stale: detail.error }),
+    stat({
+      id: "stat-checkpoint", label: "Last checkpoint", stale: checkpoints.error,
+      value: latest ? ago(latest.trigger_timestamp + latest.end_to_end_duration, job.now) : dash,
+      note: latest ? `${bytes(latest.state_size)} of state` : checkpoints.value && "none has completed",
+    }),
+    stat({ id: "stat-restarts", label: "Restarts", value: count(job.restarts), note: "after a failure", stale: detail.error }));
+}
+
+export function progressBar(job, activity) {
+  const progress = activity.value?.progress;
+  if (!progress || hasEnded(job)) return null;
+  const done = Math.floor(progress.done * 100);
+  return h("div.card.progress", {
+    id: "progress", class: activity.error && "stale", role: "progressbar", "aria-label": "Input read", "aria-valuenow": done,
+  },
+    h("strong", null, `${percent(done / 100)} of the input read`),
+    meter(progress.done, "accent"),
+    h("span.muted", null, progress.remaining !== undefined && `about ${duration(progress.remaining)} left`));
+}
