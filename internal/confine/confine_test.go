@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -94,7 +95,7 @@ func TestEveryAccessFollowsLinksOnlyWithinTheFolders(t *testing.T) {
 			before := tree(t, base)
 			err := access(confine.Folders{base + "/first", base + "/linked"}, base+"/"+way)
 			changes := !maps.Equal(before, tree(t, base))
-			switch writes := strings.Contains("CreateNew Rename Remove RemoveAll MkdirAll", name); {
+			switch writes := slices.Contains([]string{"CreateNew", "Rename", "Remove", "RemoveAll", "MkdirAll"}, name); {
 			case inside && (err != nil || changes != writes):
 				t.Errorf("%s by %s: got %v, and a change is %t", name, way, err, changes)
 			case !inside && (!errors.Is(err, confine.ErrOutside) || changes):

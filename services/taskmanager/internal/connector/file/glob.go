@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,7 +19,8 @@ func (l *listing) addMatches() error {
 	if strings.Contains(l.glob, "**") { // Links may form a loop.
 		options = append(options, doublestar.WithNoFollow())
 	}
-	matches, err := doublestar.Glob(globbed{l}, l.glob, options...)
+	folder := globbed{listing: l, entries: map[string]fs.DirEntry{}}
+	matches, err := doublestar.Glob(folder, l.glob, options...)
 	if errors.Is(err, doublestar.ErrBadPattern) {
 		return permanentf("input %s does not exist, and is not a valid glob either; close each [ and {, or write a backslash before it",
 			filepath.Join(l.folder, l.glob))
@@ -29,11 +31,11 @@ func (l *listing) addMatches() error {
 		if l.skipsPartOf(match) {
 			continue
 		}
-		info, err := l.within.Lstat(filepath.Join(l.folder, match))
+		entry, err := folder.entry(match)
 		if err != nil {
 			err = l.explain(err)
 		} else {
-			err = l.add(match, fs.FileInfoToDirEntry(info))
+			err = l.add(match, entry)
 		}
 		if err != nil {
 			return err
@@ -43,21 +45,37 @@ func (l *listing) addMatches() error {
 }
 
 // globbed is the folder of a listing, as an fs.FS.
-type globbed struct{ *listing }
+type globbed struct {
+	*listing
+	// entries has all that ReadDir has seen, by path. It saves a confined walk down to each match.
+	entries map[string]fs.DirEntry
+}
+
+func (g globbed) entry(name string) (fs.DirEntry, error) {
+	if entry, ok := g.entries[name]; ok {
+		return entry, nil
+	}
+	info, err := g.within.Lstat(filepath.Join(g.folder, name))
+	return fs.FileInfoToDirEntry(info), err
+}
 
 func (g globbed) Open(name string) (fs.File, error) {
-	return inGlobbed(g, name, func(path string) (fs.File, error) { return g.within.Open(path) })
+	return inGlobbed(g, name, func(name string) (fs.File, error) { return g.within.Open(name) })
 }
 
 func (g globbed) Stat(name string) (fs.FileInfo, error) { return inGlobbed(g, name, g.within.Stat) }
 
 func (g globbed) ReadDir(name string) ([]fs.DirEntry, error) {
-	return inGlobbed(g, name, g.within.ReadDir)
+	entries, err := inGlobbed(g, name, g.within.ReadDir)
+	for _, entry := range entries {
+		g.entries[path.Join(name, entry.Name())] = entry
+	}
+	return entries, err
 }
 
 // inGlobbed has some paths match nothing, like one that is missing, rather than end the search:
 // those through a file, and those through a link out of bounds whose matches would be skipped anyway.
-func inGlobbed[T any](g globbed, name string, access func(path string) (T, error)) (found T, err error) {
+func inGlobbed[T any](g globbed, name string, access func(string) (T, error)) (found T, err error) {
 	if !fs.ValidPath(name) {
 		return found, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
