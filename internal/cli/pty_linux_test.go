@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strings"
@@ -41,18 +40,36 @@ func openPTY(t *testing.T, columns, rows int) *pty {
 	must(unix.IoctlSetWinsize(int(p.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(columns), Row: uint16(rows)}))
 	go func() {
 		defer close(p.drained)
-		defer control.Close()
-		_, _ = io.Copy(&p.received, control) // It ends with an error once the other side is closed.
+		for buffer := make([]byte, 4096); !strings.HasSuffix(p.received.String(), endOfRecord); {
+			n, err := control.Read(buffer)
+			if err != nil {
+				t.Errorf("reading the terminal: %v", err)
+				return
+			}
+			_, _ = p.received.Write(buffer[:n])
+		}
 	}()
-	t.Cleanup(p.drain)
+	t.Cleanup(func() {
+		p.drain()
+		_, _ = p.Close(), control.Close()
+	})
 	return p
 }
 
-// drain closes the terminal, and waits for all that it was sent.
+// endOfRecord marks the end, since closing a terminal can lose what it was sent last.
+const endOfRecord = "<end of record>"
+
+// drain waits for all that the terminal was sent, after which it must be sent no more.
 func (p *pty) drain() {
-	_ = p.Close()
-	<-p.drained
+	select {
+	case <-p.drained:
+	default:
+		_, _ = p.WriteString(endOfRecord)
+		<-p.drained
+	}
 }
+
+func (p *pty) sent() string { return strings.TrimSuffix(p.received.String(), endOfRecord) }
 
 func (p *pty) launch(t *testing.T, stdin string, args ...string) *launched {
 	return launch(t, stdin, p.File, p.File, args...)
@@ -72,7 +89,7 @@ var controlSequence = regexp.MustCompile(`^\x1b\[[?0-9;]*[a-zA-Z]`)
 func (p *pty) shown() string {
 	lines, row, column := [][]rune{nil}, 0, 0
 	var hidden [][]rune
-	for rest := p.received.String(); rest != ""; {
+	for rest := p.sent(); rest != ""; {
 		token := controlSequence.FindString(rest)
 		if token == "" {
 			_, size := utf8.DecodeRuneInString(rest)

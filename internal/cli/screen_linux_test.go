@@ -22,7 +22,7 @@ func TestUnrulyTextStaysTextOnATerminal(t *testing.T) {
 		terminal := openPTY(t, 300, 50)
 		t.Setenv("NO_COLOR", "1")
 		shown := terminal.run(t, args...)
-		if wantOnlyText(t, strings.ReplaceAll(terminal.received.String(), "\r\n", "\n")); !strings.Contains(shown, `\u202e`) {
+		if wantOnlyText(t, strings.ReplaceAll(terminal.sent(), "\r\n", "\n")); !strings.Contains(shown, `\u202e`) {
 			t.Errorf("%q shows:\n%s", args, shown)
 		}
 	}
@@ -66,7 +66,7 @@ func TestColourAndTheBarNeedATerminalThatWantsThem(t *testing.T) {
 			launch(t, "", terminal.File, stderr, "status", "abc", "--url", gateway.URL).awaitExit(t, exitSuccess)
 			terminal.drain()
 			wantPhrases(t, terminal.shown(), []string{"Diagnosis: the sink is blocked", "50% read, 12s left"})
-			sent := terminal.received.String()
+			sent := terminal.sent()
 			if strings.Contains(sent, "\x1b") != test.colour || strings.Contains(sent, "[====") != test.bar {
 				t.Errorf("the terminal was sent %q", sent)
 			}
@@ -200,7 +200,7 @@ func TestRunShowsABarBelowItsRowsAndLogs(t *testing.T) {
 		"--tls-cert", writePEMBlock(t, "CERTIFICATE", donor.Certificate().Raw), "--tls-key", writePEMBlock(t, "PRIVATE KEY", key))
 	// Rows have come since the bar was first drawn, and it is below them.
 	pollUntil(t, func() bool {
-		_, since, _ := strings.Cut(terminal.received.String(), "% read")
+		_, since, _ := strings.Cut(terminal.sent(), "% read")
 		return strings.Count(since, `{"i":`) > 10 && regexp.MustCompile(`\ncounting \[=*> +\] \d+% read[^\n]*$`).MatchString(terminal.shown())
 	}, terminal.shown)
 	run.interrupt()
@@ -234,7 +234,7 @@ func TestRunShowsNoBarBesideAPipeOfRows(t *testing.T) {
 	pollUntil(t, func() bool { return strings.Count(rows.String(), "\"s\":\"\u202e\"") > 150 }, func() string { return fmt.Sprint(rows.String(), terminal.shown()) })
 	run.interrupt()
 	run.awaitExit(t, exitSuccess)
-	if terminal.drain(); strings.Contains(terminal.received.String(), "\x1b") {
-		t.Errorf("the terminal was sent %q", terminal.received.String())
+	if terminal.drain(); strings.Contains(terminal.sent(), "\x1b") {
+		t.Errorf("the terminal was sent %q", terminal.sent())
 	}
 }
