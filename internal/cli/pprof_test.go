@@ -133,15 +133,19 @@ func TestProfilesAreServedOnlyWithTheFlag(t *testing.T) {
 
 // The command serves nothing until it has migrated a database, so this runs the service itself.
 func TestADispatcherServesProfilesOnlyIfAsked(t *testing.T) {
-	start := func(profiles bool) string {
+	start := func(profiles bool, token string) string {
 		config := dispatcher.Config{
 			Options:  dispatcher.Options{CheckpointDir: t.TempDir(), HeartbeatTimeout: time.Minute},
-			Listener: listenOnLoopback(t), Profiles: profiles, NATS: startNATS(t).Endpoint(), Store: memory.New(time.Now), Log: slog.New(slog.DiscardHandler),
+			Listener: listenOnLoopback(t), Profiles: profiles, Token: token,
+			NATS: startNATS(t).Endpoint(), Store: memory.New(time.Now), Log: slog.New(slog.DiscardHandler),
 		}
 		inBackground(t, func(ctx context.Context) { _ = dispatcher.Run(ctx, config) })
 		return config.Listener.Addr().String()
 	}
-	wantProfilesOnlyAt(t, start(true), start(false))
+	wantProfilesOnlyAt(t, start(true, ""), start(false, ""))
+	guarded := start(true, "right")
+	wantProfileStatus(t, guarded, "heap", "", http.StatusUnauthorized)
+	wantProfileStatus(t, guarded, "heap", "right", http.StatusOK)
 }
 
 func TestProfilesNeedTheGatewaysToken(t *testing.T) {

@@ -14,9 +14,10 @@ import (
 // samples has one message of each kind, with every field set.
 func samples() []Message {
 	run, stamp := Run{Job: "job", Token: "token"}, Stamp{Epoch: 1 << 60, Version: 2}
-	slots := []Slot{{TaskManager: "a", Index: 1, Address: "127.0.0.1:1"}}
+	slots := []Slot{{TaskManager: "a", Index: 1, Address: "127.0.0.1:1", Key: "k"}}
 	at, graph := time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC), json.RawMessage(`{"name":"é"}`)
 	part := Part{Index: Extent{File: "f", Offset: 1, Length: 2, CRC: 1 << 31}, Files: []string{"f"}, StateBytes: 3, WrittenBytes: 4}
+	vertex := VertexSample{ID: "v", Tally: Tally{In: 2, Out: 1, RowCounts: RowCounts{Late: 1}}, SinceOut: Tally{In: 1}}
 	return []Message{
 		Submit{Job: "job", Token: "token", Graph: graph},
 		Cancel{Job: "job"},
@@ -31,8 +32,19 @@ func samples() []Message {
 		Describe{},
 		Verdict{Outcome: Conflict, Reason: "why"},
 		Cluster{TaskManagers: []TaskManagerInfo{{ID: "a", Address: "b", Slots: 2, FreeSlots: 1, Draining: true, LastHeard: at}}},
+		Sample{Run: run, Number: 2, TaskManager: "a", Elapsed: time.Second, TaskCount: 1, Tasks: []TaskSample{{
+			Subtask: 1, Busy: 1, Watermark: new(int64(0)), Vertices: []VertexSample{vertex},
+			Source: &SourceSample{Backlog: new(int64(0)), Extent: &InputExtent{Done: 1, Size: 2}, Laggard: &Laggard{Split: "s", Silent: 1}},
+		}}},
+		Inspect{Run: run, Span: time.Minute},
+		Activity{
+			Vertices: []VertexActivity{{VertexSample: vertex, InRate: 1, Load: Load{Busy: 0.5}, Subtasks: []SubtaskActivity{{TaskManager: "a"}}}},
+			Progress: &InputProgress{Done: 0.5, Remaining: time.Second}, Timeline: []ActivityPoint{{At: at, ReadRate: 1, Parallelism: 2}},
+		},
+		AskAdvice{},
+		Advice{TaskManagers: 2, Slots: 4, Jobs: []JobAdvice{{Job: "job", Slots: 4, Reason: "why", Chains: []ChainAdvice{{Chain: "v", Needed: 4}}}}},
 		RollCall{Epoch: 1},
-		Announcement{TaskManager: "a", Version: 1, Address: "b", Slots: 2, Draining: true, Functions: []string{"sink f"}, Runs: []Run{run}},
+		Announcement{TaskManager: "a", Version: 1, Address: "b", Key: "k", Slots: 2, Draining: true, Functions: []string{"sink f"}, Runs: []Run{run}},
 		Farewell{TaskManager: "a"},
 		Eviction{Epoch: 1, Runs: []Run{run}},
 		Presence{JobMaster: "m", Leaving: true},

@@ -12,9 +12,11 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/neap-stream/neap/internal/ops"
 	"github.com/neap-stream/neap/internal/ops/opstest"
+	"github.com/neap-stream/neap/services/taskmanager/internal/deploytest"
 	"github.com/neap-stream/neap/services/taskmanager/internal/exchange"
 )
 
@@ -50,6 +52,7 @@ func (r *rig) socketToB() net.Conn {
 	conn, err := net.Dial("tcp", r.slots['b'].Address)
 	r.must(err)
 	r.t.Cleanup(func() { conn.Close() })
+	r.must(conn.SetDeadline(time.Now().Add(deploytest.Patience)))
 	return conn
 }
 
