@@ -2,8 +2,9 @@
 
 import { currentToken, tokenRefused } from "./token.js";
 
-// Twice what the gateway allows itself for an answer.
-const answerTimeout = 10_000;
+// A read gets twice what the gateway allows itself. A command gets more, since giving up leaves its outcome in doubt.
+const readTimeout = 10_000;
+const commandTimeout = 60_000;
 
 /** A request that failed. The status is 0 if no gateway answered. */
 export class ApiError extends Error {
@@ -15,7 +16,7 @@ export class ApiError extends Error {
 }
 
 export function get(path) {
-  return request("GET", path);
+  return request("GET", path, { timeout: readTimeout });
 }
 
 export function post(path, body) {
@@ -23,7 +24,7 @@ export function post(path, body) {
 }
 
 /** Returns the body of the answer, or throws an ApiError. */
-export async function request(method, path, { body, type, timeout = answerTimeout } = {}) {
+export async function request(method, path, { body, type, timeout = commandTimeout } = {}) {
   const token = currentToken();
   const headers = { ...(type && { "Content-Type": type }), ...(token && { Authorization: `Bearer ${token}` }) };
   let response, answer;

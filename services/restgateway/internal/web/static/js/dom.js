@@ -74,7 +74,8 @@ function patchAttributes(element, before, after) {
   for (const name of Object.keys({ ...before, ...after })) {
     const value = after[name];
     if (name.startsWith("on")) {
-      element[name] = value ?? null;
+      // A handler that happened to return false would cancel its event.
+      element[name] = value ? (event) => void value(event) : null;
     } else if (name === "value" || name === "checked") {
       if (element[name] !== value) element[name] = value ?? "";
     } else if (name === "style") {

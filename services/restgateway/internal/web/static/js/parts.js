@@ -10,6 +10,10 @@ export function card({ id, title, aside, stale }, ...body) {
     body);
 }
 
+// These two follow parts.css, for what is drawn to measure.
+export const isNarrow = () => matchMedia("(max-width: 720px)").matches;
+export const cardWidth = (pageWidth) => pageWidth - (isNarrow() ? 26 : 42);
+
 /** Draws a feed's last answer, or says why there has been none. */
 export function whenLoaded(feed, draw) {
   if (feed.value) return draw(feed.value);

@@ -6,7 +6,7 @@ import { pill } from "./parts.js";
 const statusTones = { RUNNING: "good", FINISHED: "info", CANCELED: "idle", FAILED: "bad", FAILING: "bad" };
 
 const causes = {
-  OK: ["good", "Output is flowing"],
+  OK: ["good", "Healthy"],
   NOT_RUNNING: ["warn", "Not running"],
   WAITING_FOR_SLOTS: ["warn", "Waiting for slots"],
   SINK_BLOCKED: ["bad", "A sink is blocked"],
@@ -22,13 +22,15 @@ const causes = {
 
 export const hasEnded = (job) => ["FINISHED", "CANCELED", "FAILED"].includes(job.state);
 
+export const statusName = (job) => (job.state === "CANCELED" ? "Cancelled" : words(job.state));
+
 export function statusPill(job) {
   const waits = !hasEnded(job) && job["scheduler-state"] === "WaitingForResources";
-  return waits ? pill("warn", "Waiting") : pill(statusTones[job.state] ?? "warn", words(job.state));
+  return waits ? pill("warn", "Waiting") : pill(statusTones[job.state] ?? "warn", statusName(job));
 }
 
 export function verdictOf(cause, job) {
-  if (cause === "ENDED") return { tone: statusTones[job.state] ?? "idle", title: hasEnded(job) ? words(job.state) : "Ended" };
+  if (cause === "ENDED") return { tone: statusTones[job.state] ?? "idle", title: hasEnded(job) ? statusName(job) : "Ended" };
   const [tone, title] = causes[cause] ?? ["warn", words(cause)];
   return { tone, title };
 }

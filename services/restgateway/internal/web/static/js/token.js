@@ -11,8 +11,12 @@ export const needsToken = () => prompt !== null;
 
 export function tokenRefused(sent) {
   if (prompt || sent !== currentToken()) return; // The answer is to an earlier token.
+  ask(sent ?? "", sent && "The gateway refused this token.");
+}
+
+function ask(typed, problem) {
   remember("token", null);
-  prompt = { typed: sent ?? "", problem: sent && "The gateway refused this token." };
+  prompt = { typed, problem };
   redrawAndFocus("token");
 }
 
@@ -42,9 +46,5 @@ export function tokenForm(onGiven) {
 }
 
 export function forgetTokenButton() {
-  const forget = () => {
-    remember("token", null);
-    location.reload(); // The figures go with it.
-  };
-  return currentToken() && h("button.quiet", { id: "forget-token", type: "button", onclick: forget }, "Forget token");
+  return currentToken() && h("button.quiet", { id: "forget-token", type: "button", onclick: () => ask("", null) }, "Forget token");
 }

@@ -24,8 +24,8 @@ export function adviceCard(feed, jobs) {
   return card({ id: "advice", title: "Scaling advice", aside, stale: feed.error }, whenLoaded(feed, (advice) => [
     h("p", null,
       advice.jobs.length ? `The jobs need ${plural(advice.slots, "slot")}. ` : "No job needs slots. ",
-      `The cluster should have ${plural(advice.taskmanagers, "taskmanager")} of ${plural(advice["slots-per-taskmanager"], "slot")}, `,
-      `and has ${count(advice["current-taskmanagers"])}.`),
+      `The cluster should have ${plural(advice.taskmanagers, "taskmanager")}, and has ${count(advice["current-taskmanagers"])}. `,
+      `A new one is expected to bring ${plural(advice["slots-per-taskmanager"], "slot")}.`),
     h("ul.entries", null, advice.jobs.map((part) => jobEntry(part, jobs.find((job) => job.jid === part.jid)))),
   ]));
 }

@@ -43,8 +43,8 @@ export class JobLists {
     const columns = [
       nameColumn,
       statusColumn,
-      { title: "Output", cell: (job) => this.#diagnosisCell(job) },
-      { title: "Parallelism", class: "number", cell: (job) => count(job.parallelism) },
+      { title: "Diagnosis", cell: (job) => this.#diagnosisCell(job) },
+      { title: "Parallelism", class: "number optional", cell: (job) => count(job.parallelism) },
       { title: "Started", class: "number optional", cell: (job) => clock(job["start-time"]) },
       { title: "Age", class: "number optional", cell: (job) => duration(job.duration) },
     ];

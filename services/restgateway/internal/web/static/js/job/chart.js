@@ -40,7 +40,7 @@ export class Chart {
       const end = hasEnded(job) ? job["end-time"] : now;
       const from = Math.max(end - this.#span * 1000, job["start-time"]);
       const points = timeline.filter(({ time }) => time >= from);
-      if (!points.length) return empty(hasEnded(job) ? "There are no figures. They are kept for an hour." : "There are no figures yet. They come while tasks run.");
+      if (!points.length) return empty(hasEnded(job) ? "There are no figures. The job ran too briefly to be measured, or ended too long ago." : "There are no figures yet. They come while tasks run.");
 
       const shown = lanes.filter((lane) => points.some((point) => point[lane.series[0].name] !== undefined));
       const frame = plotFrame(shown, from, Math.max(end, points.at(-1).time, from + shortestChart), pageWidth);

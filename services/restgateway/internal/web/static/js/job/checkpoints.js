@@ -13,13 +13,12 @@ const columns = [
   { title: "Started", cell: (checkpoint) => clock(checkpoint.trigger_timestamp) },
   { title: "Status", class: "wide", cell: statusCell },
   { title: "Took", class: "number", cell: ifCompleted((checkpoint) => duration(checkpoint.end_to_end_duration)) },
-  { title: "State", class: "number", cell: ifCompleted((checkpoint) => bytes(checkpoint.state_size)) },
+  { title: "State", class: "number optional", cell: ifCompleted((checkpoint) => bytes(checkpoint.state_size)) },
   { title: "Written", class: "number optional", cell: ifCompleted((checkpoint) => bytes(checkpoint.checkpointed_size)) },
 ];
 
-function statusCell({ status, is_savepoint, failure_message, external_path, discarded }) {
-  const note = failure_message ?? (!discarded && external_path);
-  return [pill(tones[status], words(status)), " ", is_savepoint && pill("info", "Savepoint"), note && h("small", null, note)];
+function statusCell({ status, is_savepoint, failure_message }) {
+  return [pill(tones[status], words(status)), " ", is_savepoint && pill("info", "Savepoint"), failure_message && h("small", null, failure_message)];
 }
 
 export class CheckpointList {
@@ -32,7 +31,8 @@ export class CheckpointList {
   draw() {
     const counts = this.feed.value?.counts;
     const aside = counts && `${count(counts.completed)} completed, ${count(counts.failed)} failed`;
-    return card({ id: "checkpoints", title: "Checkpoints", aside, stale: this.feed.error }, whenLoaded(this.feed, ({ latest: { restored }, history }) => [
+    return card({ id: "checkpoints", title: "Checkpoints", aside, stale: this.feed.error }, whenLoaded(this.feed, ({ latest: { completed, restored }, history }) => [
+      completed?.external_path && !completed.discarded && h("p", null, "The latest is in ", h("code", null, completed.external_path), "."),
       restored && h("p", null, `Last restored at ${clock(restored.restore_timestamp)}, from `,
         restored.external_path ? h("code", null, restored.external_path) : `checkpoint ${restored.id}`, "."),
       history.length

@@ -1,15 +1,13 @@
 // The job's graph. A vertex is a button, which opens its subtasks below.
 
 import { h } from "../dom.js";
-import { card, empty } from "../parts.js";
+import { card, cardWidth, empty, isNarrow } from "../parts.js";
 import { redraw } from "../redraw.js";
 import { hasEnded, verdictOf } from "../status.js";
 import { layOut } from "./layout.js";
 import { vertexDetail, vertexFace } from "./vertex.js";
 
 const boxHeight = 142;
-const narrowPage = 700;
-const cardPadding = 48;
 const edgeNames = { FORWARD: "chained", HASH: "by key", REBALANCE: "spread" };
 
 export class Graph {
@@ -56,15 +54,15 @@ export class Graph {
 
 // The graph flows to the right, in the widest boxes that fit, or downward on a narrow page. What still does not fit scrolls.
 function frameOf(nodes, pageWidth) {
-  const downward = pageWidth < narrowPage;
+  const downward = isNarrow();
   const xy = ({ along, across }) => (downward ? [across, along] : [along, across]);
   let frame;
-  for (const boxWidth of downward ? [232, 160] : [232, 208, 188]) {
+  for (const boxWidth of downward ? [232, 190, 150] : [232, 208, 188]) {
     const layout = layOut(nodes, downward
-      ? { length: boxHeight, breadth: boxWidth, gapAlong: 44, gapAcross: 10 }
+      ? { length: boxHeight, breadth: boxWidth, gapAlong: 44, gapAcross: 10, packed: true }
       : { length: boxWidth, breadth: boxHeight, gapAlong: boxWidth > 208 ? 96 : 64, gapAcross: 20 });
     frame = { layout, xy, boxWidth, downward };
-    if (xy(layout)[0] <= pageWidth - cardPadding) break;
+    if (xy(layout)[0] <= cardWidth(pageWidth)) break;
   }
   return frame;
 }

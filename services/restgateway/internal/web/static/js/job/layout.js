@@ -6,9 +6,10 @@ const laneBreadth = 8;
 
 /**
  * Takes the nodes of a job's plan, and a box's length and breadth with the gaps between boxes.
+ * A packed layout centers each layer, which takes the least room across, at the price of more bends.
  * Returns the corner of each box by id, the points of each edge, and the size of the whole.
  */
-export function layOut(nodes, { length, breadth, gapAlong, gapAcross }) {
+export function layOut(nodes, { length, breadth, gapAlong, gapAcross, packed }) {
   const edges = nodes.flatMap((node) => (node.inputs ?? []).map((input) => edgeOf(input, node, nodes)));
   const depths = depthsOf(nodes, edges);
   const layers = [];
@@ -24,7 +25,7 @@ export function layOut(nodes, { length, breadth, gapAlong, gapAcross }) {
     edge.route.push(cells.get(edge.to));
     edge.route.slice(1).forEach((cell, i) => cell.before.push(edge.route[i]));
   }
-  for (const layer of layers) arrange(layer, gapAcross);
+  for (const layer of layers) arrange(layer, gapAcross, packed);
 
   const all = layers.flat();
   const start = Math.min(...all.map((cell) => cell.middle - cell.size / 2));
@@ -54,12 +55,13 @@ function depthsOf(nodes, edges) {
 }
 
 // Each cell wants to be level with what feeds it. Those that would overlap make way, and the layer moves back by their mean error.
-function arrange(layer, gap) {
+function arrange(layer, gap, packed) {
   const mean = (values) => values.reduce((sum, value) => sum + value, 0) / (values.length || 1);
   for (const cell of layer) cell.wanted = mean(cell.before.map((earlier) => earlier.middle));
   layer.sort((a, b) => a.wanted - b.wanted);
   let free = -Infinity;
   for (const cell of layer) {
+    if (packed) cell.wanted = 0;
     cell.middle = Math.max(cell.wanted, free + cell.size / 2);
     free = cell.middle + cell.size / 2 + gap;
   }

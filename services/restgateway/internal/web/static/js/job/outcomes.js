@@ -1,4 +1,4 @@
-// What came of the requests that this tab has made of a job. They outlast the view, since a savepoint's path is shown nowhere else.
+// What came of the requests that this tab has made of a job. They outlast the view, so that a savepoint's path is not lost.
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
@@ -58,7 +58,7 @@ function describe({ kind, message, location, failure }, job) {
   if (failure) return ["bad", h("strong", null, `The ${kind === "cancel" ? "cancellation" : kind} failed. `), sentence(failure)];
   if (kind === "cancel") {
     if (!hasEnded(job)) return ["idle", "Cancelling the job…"];
-    return job.state === "CANCELED" ? ["good", "The job is canceled."] : ["warn", `The job ${words(job.state).toLowerCase()} before it could be canceled.`];
+    return job.state === "CANCELED" ? ["good", "The job is cancelled."] : ["warn", `The job ${words(job.state).toLowerCase()} before it could be cancelled.`];
   }
   if (!location) return ["idle", kind === "stop" ? "Stopping the job with a savepoint…" : "Taking a savepoint…"];
   return [

@@ -2,17 +2,17 @@
 
 import { h } from "../dom.js";
 import { short, timeOfDay } from "../format.js";
+import { cardWidth } from "../parts.js";
 import { causeOf, changeOf } from "./rescale.js";
 import { ceilingOf, timeTicks, unbrokenRuns } from "./scale.js";
 
 const margin = { left: 44, right: 8, top: 22, bottom: 24 };
 const laneTitleHeight = 28;
 const flagWidth = 62;
-// The card's padding and border, on both sides.
-const cardInset = (pageWidth) => (pageWidth < 700 ? 26 : 42);
+const narrowestPlot = 200;
 
 export function plotFrame(lanes, from, to, pageWidth) {
-  const width = pageWidth - cardInset(pageWidth);
+  const width = Math.max(narrowestPlot, cardWidth(pageWidth));
   const inner = width - margin.left - margin.right;
   let bottom = margin.top - laneTitleHeight / 2;
   return {
@@ -25,7 +25,7 @@ export function plotFrame(lanes, from, to, pageWidth) {
 }
 
 export function drawPlot(frame, { points, rescales, now, cursor }) {
-  const ticks = timeTicks(frame.from, frame.to, frame.width / 110).filter((time) => frame.x(time) < frame.width - 26);
+  const ticks = timeTicks(frame.from, frame.to, frame.width / 90).filter((time) => frame.x(time) < frame.width - 26);
   const height = frame.bottom + margin.bottom;
   return h("svg", { viewBox: `0 0 ${frame.width} ${height}`, height, preserveAspectRatio: "none" },
     ticks.map((time) => h("text.tick", { key: time, x: frame.x(time), y: frame.bottom + 18 }, timeOfDay(time))),

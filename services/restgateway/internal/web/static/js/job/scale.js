@@ -6,7 +6,7 @@ const timeSteps = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800].map((seconds) =>
 export function ceilingOf(largest) {
   if (largest <= 2) return 2;
   const power = 10 ** Math.floor(Math.log10(largest));
-  return [1, 2, 3, 4, 6, 8, 10].map((factor) => factor * power).find((ceiling) => ceiling >= largest) ?? largest;
+  return (power > 1 ? [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10] : [4, 6, 8, 10]).map((factor) => factor * power).find((ceiling) => ceiling >= largest) ?? largest;
 }
 
 /** No more than so many round times between two others. */

@@ -12,9 +12,9 @@ const stateTones = { Executing: "good", Finished: "idle", Failing: "bad" };
 const columns = [
   { title: "#", cell: (rescale) => rescale.deployment },
   { title: "Started", cell: (rescale) => clock(rescale["start-time"]) },
-  { title: "Cause", class: "wide", cell: (rescale) => [causeOf(rescale), " ", statusOf(rescale), h("small", null, pathOf(rescale))] },
+  { title: "Cause", class: "wide", cell: (rescale) => [causeOf(rescale), " ", statusOf(rescale), h("small.optional", null, pathOf(rescale))] },
   { title: "Parallelism", class: "number", cell: changeOf },
-  { title: "Pause", class: "number", cell: (rescale) => (rescale.pause ? duration(rescale.pause) : dash) },
+  { title: "Pause", class: "number optional", cell: (rescale) => (rescale.pause ? duration(rescale.pause) : dash) },
   { title: "State moved", class: "number optional", cell: (rescale) => bytes(rescale["bytes-moved"]) },
   { title: "From checkpoint", class: "number optional", cell: (rescale) => rescale["restored-checkpoint"] ?? dash },
 ];

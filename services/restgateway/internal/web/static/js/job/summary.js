@@ -1,7 +1,7 @@
 // A job's headline figures.
 
 import { h } from "../dom.js";
-import { ago, bytes, count, dash, duration, percent, plural, rate, short } from "../format.js";
+import { ago, bytes, clock, count, dash, duration, percent, plural, rate, short } from "../format.js";
 import { meter, stat } from "../parts.js";
 import { hasEnded } from "../status.js";
 
@@ -17,18 +17,19 @@ export function summaryStats(detail, activity, checkpoints) {
   };
   const backlog = total("source", "backlog");
   const latest = checkpoints.value?.latest.completed;
+  const completedAt = latest && latest.trigger_timestamp + latest.end_to_end_duration;
   const parallelism = Math.max(0, ...job.vertices.map((vertex) => vertex.parallelism));
   return h("dl.stats", null,
     stat({ id: "stat-read", label: "Reading", value: rate(total("source", "in-rate")), note: "records, all sources", stale: activity.error }),
     stat({ id: "stat-written", label: "Writing", value: rate(total("sink", "out-rate")), note: "records, all sinks", stale: activity.error }),
     stat({
       id: "stat-backlog", label: "Backlog", value: short(backlog), stale: activity.error,
-      note: backlog === undefined ? "no source reports one" : "records to read",
+      note: backlog === undefined && measured.length ? "no source reports one" : "records to read",
     }),
     stat({ id: "stat-parallelism", label: "Parallelism", value: count(parallelism), note: plural(job.rescales, "rescale"), stale: detail.error }),
     stat({
       id: "stat-checkpoint", label: "Last checkpoint", stale: checkpoints.error,
-      value: latest ? ago(latest.trigger_timestamp + latest.end_to_end_duration, job.now) : dash,
+      value: !latest ? dash : detail.error || hasEnded(job) ? clock(completedAt) : ago(completedAt, job.now),
       note: latest ? `${bytes(latest.state_size)} of state` : checkpoints.value && "none has completed",
     }),
     stat({ id: "stat-restarts", label: "Restarts", value: count(job.restarts), note: "after a failure", stale: detail.error }));

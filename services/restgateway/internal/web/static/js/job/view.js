@@ -27,7 +27,7 @@ export function jobView(id) {
   const activity = chart.feed;
 
   const drawJob = (job, width) => [
-    h("div.heading", null, identity(job), actions.drawButtons(job)),
+    h("div.heading", null, identity(job, detail.error), actions.drawButtons(job)),
     diagnosisBanner(diagnosis, job),
     outcomeNotices(job),
     summaryStats(detail, activity, checkpoints.feed),
@@ -48,11 +48,11 @@ export function jobView(id) {
   };
 }
 
-function identity(job) {
+function identity(job, stale) {
   const lifetime = hasEnded(job)
     ? `ran for ${duration(job.duration)}, until ${clock(job["end-time"])}`
     : `started ${clock(job["start-time"])}`;
   return h("div.identity", null,
-    h("div.title", null, h("h1", null, job.name), h("span", { id: "status" }, statusPill(job))),
+    h("div.title", null, h("h1", null, job.name), h("span", { id: "status", class: stale && "stale" }, statusPill(job))),
     h("p.muted", null, h("code.id", null, job.jid), ` · ${job["scheduler-mode"]} · ${lifetime}`));
 }

@@ -70,8 +70,8 @@ export class Artifacts {
         this.#files.delete(name);
       }
       const remedies = [
-        ...missing.map((name) => `the job needs the artifact ${name}; choose its file, and submit again`),
-        ...surplus.map((name) => `the job does not use the artifact ${name}, which is now left out; submit again`),
+        ...missing.map((name) => `the job needs the artifact "${name}"; choose its file, and submit again`),
+        ...surplus.map((name) => `the job does not use the artifact "${name}", which is now left out; submit again`),
       ];
       return remedies.length ? remedies : [reason];
     });

@@ -1,7 +1,7 @@
 // A text area with line numbers, and the problems that the gateway found in it.
 
 import { h } from "../dom.js";
-import { plural } from "../format.js";
+import { plural, sentence } from "../format.js";
 
 // As in forms.css.
 const lineHeight = 20;
@@ -32,7 +32,7 @@ export function problemList(problems) {
     h("h3", null, plural(problems.length, "problem")),
     h("ul", null, problems.map((problem) => h("li", null,
       problem.line && [h("button.link", { type: "button", onclick: () => goTo(problem) }, `Line ${problem.line}, column ${problem.column}`), ": "],
-      problem.message))));
+      problem.line ? problem.message : sentence(problem.message)))));
 }
 
 function goTo({ line, column }) {

@@ -1,4 +1,5 @@
-// The form that submits a job. What was typed outlasts an error, another view and a reload, until a job is accepted.
+// The form that submits a job. What was typed outlasts an error, another view and a reload.
+// It outlasts a job's acceptance too, since the job may fail at once and need a correction.
 
 import { request } from "../api.js";
 import { h } from "../dom.js";
@@ -46,7 +47,9 @@ function draw() {
         h("header", null,
           h("h2", null, h("label", { for: "job-text" }, "Job, in YAML or JSON")),
           h("div.aside", null,
-            !draft.text.trim() && h("button.quiet", { id: "use-example", type: "button", onclick: useExample }, "Use an example"),
+            draft.text.trim()
+              ? h("button.quiet", { key: "clear", id: "clear", type: "button", onclick: clear }, "Clear")
+              : h("button.quiet", { key: "example", id: "use-example", type: "button", onclick: useExample }, "Use an example"),
             h("label.button", null, "Choose a file",
               h("input.unseen", { id: "job-file", type: "file", accept: ".yaml,.yml,.json", onchange: choose })))),
         problemList(problems),
@@ -92,6 +95,12 @@ async function useExample() {
   else refuse(["the example cannot be loaded, since the gateway does not answer"]);
 }
 
+function clear() {
+  artifacts = new Artifacts();
+  edit(blank);
+  replaceText("");
+}
+
 function replaceText(text) {
   problems = [];
   edit({ text: text.replace(/\r\n?/g, "\n") }); // As the text area will have it.
@@ -124,8 +133,6 @@ async function submit(event) {
     const { jobid, warning } = await request("POST", `jobs?${query}`, { body: text, type: "application/yaml" });
     if (warning) addOutcome(jobid, { kind: "warning", message: warning });
     problems = [];
-    artifacts = new Artifacts();
-    edit(blank);
     location.hash = `#/jobs/${jobid}`;
   } catch (error) {
     const inDoubt = sent && error.status === 0;
