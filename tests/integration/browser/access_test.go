@@ -35,6 +35,8 @@ func TestThePageAsksForTheTokenAndKeepsItForTheTab(t *testing.T) {
 	p.do(chromedp.Evaluate[chromedp.Void]("location.hash = '#/jobs/' + '0'.repeat(32)"))
 	p.await("h1", "There is no such job")
 
+	p.resize(375, 700)
+	p.awaitNoOverflow()
 	p.press("#forget-token")
 	p.await("h1", "needs a token")
 	p.awaitTrue("sessionStorage.length === 0")
@@ -52,6 +54,5 @@ func TestThePageAsksForTheTokenAndKeepsItForTheTab(t *testing.T) {
 	p.press(`.bar a[href="ui/api.html"]`)
 	p.await("#submitJob", "POST ?/jobs Submit a job")
 	p.awaitTrue(light)
-	p.resize(375, 700)
 	p.awaitNoOverflow()
 }

@@ -75,7 +75,7 @@ func TestAJobIsSubmittedRescaledSavedAndCancelled(t *testing.T) {
 	p.screenshot("waiting")
 
 	cluster.AddTaskManager(1)
-	p.await("#diagnosis", "^Healthy Output is flowing")
+	p.await("#diagnosis", "^Producing output Output is flowing")
 	p.await("#vertex-totals", `×1 window in [1-9].*/s .* busy \d+% backpressure \d+% watermark 2\d\d\d-`)
 	p.await(".legend", `Read [1-9].* Backlog \d.* Parallelism 1 `)
 	p.awaitGone("#chart .rescale")
@@ -92,7 +92,7 @@ func TestAJobIsSubmittedRescaledSavedAndCancelled(t *testing.T) {
 	p.screenshot("rescaled")
 
 	p.press(`.bar a[href="#/"]`)
-	p.await("#running-jobs tbody", "page-views .* Running Healthy 3 ")
+	p.await("#running-jobs tbody", "page-views .* Running Producing output 3 ")
 	p.await("#stat-slots", "3 of 3")
 	p.await("#taskmanagers tbody", "2 of 2")
 	p.await("#advice li", `^page-views needs \d+ slots?, has 3 \w`)

@@ -62,7 +62,7 @@ func TestThePageRidesOutAnOutageUnderAPathPrefix(t *testing.T) {
 	in := newIngress(t, cluster.Gateway.URL)
 	p := open(t, in.URL)
 	p.press("#job-" + job.ID)
-	p.await("#diagnosis.good", "^Healthy Output is flowing")
+	p.await("#diagnosis.good", "^Producing output Output is flowing")
 	p.await("#stat-read", `\d/s`)
 	p.await(".legend", "Read")
 	p.await("#session", "^Live$")

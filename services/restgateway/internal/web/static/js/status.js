@@ -6,7 +6,7 @@ import { pill } from "./parts.js";
 const statusTones = { RUNNING: "good", FINISHED: "info", CANCELED: "idle", FAILED: "bad", FAILING: "bad" };
 
 const causes = {
-  OK: ["good", "Healthy"],
+  OK: ["good", "Producing output"],
   NOT_RUNNING: ["warn", "Not running"],
   WAITING_FOR_SLOTS: ["warn", "Waiting for slots"],
   SINK_BLOCKED: ["bad", "A sink is blocked"],

@@ -83,7 +83,7 @@ export class Actions {
     redraw();
     try {
       await kinds[form.kind].send(this.#job, form);
-      this.#conclude(form, { kind: form.kind, trigger: form.triggerId });
+      this.#conclude(form, { kind: form.kind, trigger: form.triggerId, drained: form.drain });
       refreshFeeds();
     } catch (error) {
       const problem = sentence(error.status ? error.message : `${error.message}, so the request may or may not have arrived`);

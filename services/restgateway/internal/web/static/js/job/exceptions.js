@@ -24,7 +24,7 @@ function list(exceptions) {
   return h("ul.entries", null, exceptions.map(({ exceptionName, stacktrace, timestamp, taskName, taskManagerId, concurrentExceptions }) =>
     h("li", { key: `${timestamp} ${taskName} ${taskManagerId}` },
       h("div.entry-head", null,
-        pill("bad", words(exceptionName)),
+        pill("bad", words(exceptionName.replace("TaskManager", "Taskmanager"))),
         h("span.muted", null, clock(timestamp), taskName && ` in ${taskName}`, taskManagerId && ` on ${taskManagerId}`)),
       h("pre", null, stacktrace),
       concurrentExceptions?.length > 0 && h("details", null,

@@ -60,7 +60,7 @@ function frameOf(nodes, pageWidth) {
   for (const boxWidth of downward ? [232, 190, 150] : [232, 208, 188]) {
     const layout = layOut(nodes, downward
       ? { length: boxHeight, breadth: boxWidth, gapAlong: 44, gapAcross: 10, packed: true }
-      : { length: boxWidth, breadth: boxHeight, gapAlong: boxWidth > 208 ? 96 : 64, gapAcross: 20 });
+      : { length: boxWidth, breadth: boxHeight, gapAlong: Math.max(54, boxWidth - 140), gapAcross: 20 });
     frame = { layout, xy, boxWidth, downward };
     if (xy(layout)[0] <= cardWidth(pageWidth)) break;
   }

@@ -11,7 +11,7 @@ import { needsToken } from "../token.js";
 const pollInterval = 500;
 let outcomes = recall("outcomes") ?? [];
 
-/** Adds {kind, trigger}, {kind, failure} or {kind: "warning", message}, and returns the id of its notice. */
+/** Adds {kind, trigger, drained}, {kind, failure} or {kind: "warning", message}, and returns the id of its notice. */
 export function addOutcome(job, details) {
   const outcome = { ...details, job, id: `outcome-${Date.now()}` };
   outcomes.push(outcome);
@@ -53,7 +53,7 @@ export function outcomeNotices(job) {
   }));
 }
 
-function describe({ kind, message, location, failure }, job) {
+function describe({ kind, message, location, failure, drained }, job) {
   if (kind === "warning") return ["warn", sentence(message)];
   if (failure) return ["bad", h("strong", null, `The ${kind === "cancel" ? "cancellation" : kind} failed. `), sentence(failure)];
   if (kind === "cancel") {
@@ -65,6 +65,6 @@ function describe({ kind, message, location, failure }, job) {
     "good",
     kind === "stop" ? "The job stopped with a savepoint at " : "The savepoint is at ",
     h("code", null, location), " ",
-    h("a", { href: `#/submit?${new URLSearchParams({ from: location })}` }, "Resume from it"),
+    !drained && h("a", { href: `#/submit?${new URLSearchParams({ from: location })}` }, "Resume from it"),
   ];
 }

@@ -5,6 +5,8 @@ import { ago, bytes, clock, count, dash, duration, percent, plural, rate, short 
 import { meter, stat } from "../parts.js";
 import { hasEnded } from "../status.js";
 
+const trendSpan = 15_000;
+
 export function summaryStats(detail, activity, checkpoints) {
   const job = detail.value;
   const measured = hasEnded(job) ? [] : activity.value?.vertices ?? [];
@@ -24,7 +26,7 @@ export function summaryStats(detail, activity, checkpoints) {
     stat({ id: "stat-written", label: "Writing", value: rate(total("sink", "out-rate")), note: "records, all sinks", stale: activity.error }),
     stat({
       id: "stat-backlog", label: "Backlog", value: short(backlog), stale: activity.error,
-      note: backlog === undefined && measured.length ? "no source reports one" : "records to read",
+      note: backlog === undefined ? measured.length > 0 && "no source reports one" : backlogTrend(activity.value.timeline),
     }),
     stat({ id: "stat-parallelism", label: "Parallelism", value: count(parallelism), note: plural(job.rescales, "rescale"), stale: detail.error }),
     stat({
@@ -33,6 +35,17 @@ export function summaryStats(detail, activity, checkpoints) {
       note: latest ? `${bytes(latest.state_size)} of state` : checkpoints.value && "none has completed",
     }),
     stat({ id: "stat-restarts", label: "Restarts", value: count(job.restarts), note: "after a failure", stale: detail.error }));
+}
+
+// Output can flow while the job falls behind, which the diagnosis does not say.
+function backlogTrend(timeline) {
+  const last = timeline.at(-1);
+  const first = timeline.find(({ time }) => time >= last.time - trendSpan);
+  const change = last?.backlog - first?.backlog;
+  // A change of less than a second's input is noise.
+  if (!(Math.abs(change) > last?.["read-rate"])) return "records to read";
+  const pace = rate((Math.abs(change) * 1000) / (last.time - first.time));
+  return change > 0 ? h("strong.problem", null, `growing by ${pace}`) : `shrinking by ${pace}`;
 }
 
 export function progressBar(job, activity) {

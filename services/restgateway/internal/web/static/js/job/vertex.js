@@ -28,7 +28,7 @@ export function vertexFace({ id, operator, parallelism, measured = {}, blocked, 
 
 const subtaskColumns = [
   { title: "Subtask", cell: (subtask) => subtask.index },
-  { title: "Taskmanager", class: "name", cell: (subtask) => subtask.taskmanager },
+  { title: "Taskmanager", cell: (subtask) => subtask.taskmanager },
   { title: "In", class: "number", cell: (subtask) => rate(subtask["in-rate"]) },
   { title: "Busy", cell: ({ busy }) => h("span.gauge", null, busyMeter(busy), percent(busy)) },
   { title: "Backpressure", cell: ({ backpressured }) => h("span.gauge", null, pressureMeter(backpressured), percent(backpressured)) },
