@@ -52,6 +52,10 @@ func startChromium(path string) (context.Context, error) {
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	browser, closeBrowser := chromedp.NewContext(allocator)
 	stopChromium = func() {
+		// A browser that is asked to close removes its temporary files. One that does not answer is killed.
+		ctx, cancel := context.WithTimeout(browser, harness.Patience)
+		defer cancel()
+		_ = chromedp.Cancel(ctx)
 		closeBrowser()
 		stop()
 	}
