@@ -69,8 +69,9 @@ func (s *scene) stopAt(id string, taken protocol.Tally) {
 	s.starve(after[id]...)
 }
 
-// lag puts a silent split at one second past noon, and the others at another.
-func (s *scene) lag(split string, held, furthest int64) {
+// lag puts a silent split at ten seconds past noon, and the others at a later second.
+func (s *scene) lag(furthest int64) {
+	const split, held = "b.csv", 10
 	at := func(second int64) *int64 { return new(now.UnixMilli() + second*1000) }
 	s.stopAt("counts", protocol.Tally{In: 50})
 	s.vertices["counts"].Watermark = at(held)
@@ -136,10 +137,10 @@ func TestEachCauseIsToldFromTheOthers(t *testing.T) {
 		}, "AWAITING_CHECKPOINT", "under way for 1m1s"},
 		{"rows between two prompt ones", func(s *scene) { s.vertices["out"].Pending = 40 }, "OK", "flowing"},
 
-		{"an idle split", func(s *scene) { s.lag("b.csv", 10, 70) }, "WATERMARK_HELD", `held at 2026-01-01T12:00:10Z by idle split "b.csv" of source "in", which has had no row for 45s`},
-		{"one with no row yet", func(s *scene) { s.lag("b.csv", 10, 11); s.vertices["in"].Source.Laggard.Watermark = nil }, "WATERMARK_HELD", "held at its start"},
-		{"one that holds no window back", func(s *scene) { s.lag("b.csv", 10, 59) }, "ROWS_HELD", "no window closes before 2026-01-01T12:01:00Z"},
-		{"one that is only slow", func(s *scene) { s.lag("b.csv", 10, 70); s.vertices["in"].Source.Laggard.Silent = 0 }, "ROWS_HELD", `window "counts" has taken 50 rows`},
+		{"an idle split", func(s *scene) { s.lag(70) }, "WATERMARK_HELD", `held at 2026-01-01T12:00:10Z by idle split "b.csv" of source "in", which has had no row for 45s`},
+		{"one with no row yet", func(s *scene) { s.lag(11); s.vertices["in"].Source.Laggard.Watermark = nil }, "WATERMARK_HELD", "held at its start"},
+		{"one that holds no window back", func(s *scene) { s.lag(59) }, "ROWS_HELD", "no window closes before 2026-01-01T12:01:00Z"},
+		{"one that is only slow", func(s *scene) { s.lag(70); s.vertices["in"].Source.Laggard.Silent = 0 }, "ROWS_HELD", `window "counts" has taken 50 rows`},
 
 		{"late rows", func(s *scene) { s.stopAt("counts", protocol.Tally{In: 50, RowCounts: late}) }, "ROWS_LATE", "dropped 40 of its last 50 rows as late"},
 		{"late of late", func(s *scene) {

@@ -8,15 +8,16 @@ import (
 	"github.com/neap-stream/neap/internal/protocol"
 )
 
-func requireShare(t *testing.T, what string, spent, of time.Duration, want float64) {
+const gaugedSpan = 20 * time.Second
+
+func requireShare(t *testing.T, what string, spent time.Duration, want float64) {
 	t.Helper()
-	if got := spent.Seconds() / of.Seconds(); math.Abs(got-want) > 0.02 {
+	if got := spent.Seconds() / gaugedSpan.Seconds(); math.Abs(got-want) > 0.02 {
 		t.Errorf("%s takes %.2f of the time, want %.2f", what, got, want)
 	}
 }
 
 func TestAGaugeTellsWorkFromWaiting(t *testing.T) {
-	const span = 20 * time.Second
 	for name, c := range map[string]struct {
 		rate                float64
 		room                int64
@@ -32,12 +33,12 @@ func TestAGaugeTellsWorkFromWaiting(t *testing.T) {
 				r.room.Store(c.room)
 				r.produce(0, &timeline{}, c.rate, freshSplits("0")...)
 				r.consume()
-				seen := r.after(span)
+				seen := r.after(gaugedSpan)
 				source, sink := r.gauges[0].Read(0), r.gauges[1].Read(0)
-				requireShare(t, "the source's work", source.Busy, span, 0)
-				requireShare(t, "its wait for credit", source.Stalled, span, c.stalled)
-				requireShare(t, "the sink's work", sink.Busy, span, c.busy)
-				requireShare(t, "its wait for room", sink.Full, span, c.full)
+				requireShare(t, "the source's work", source.Busy, 0)
+				requireShare(t, "its wait for credit", source.Stalled, c.stalled)
+				requireShare(t, "the sink's work", sink.Busy, c.busy)
+				requireShare(t, "its wait for room", sink.Full, c.full)
 				if written := sink.Vertices[0].Out; written != int64(len(seen.written)) || source.Vertices[0].Out < written {
 					t.Errorf("%d rows are written, and the gauges show %+v and %+v", len(seen.written), source.Vertices, sink.Vertices)
 				}
