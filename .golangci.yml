@@ -91,6 +91,7 @@ linters:
             - "**/internal/artifact/**"
             - "**/internal/blob/**"
             - "**/internal/bus/**"
+            - "**/internal/confine/**"
             - "**/internal/lease/**"
             - "**/internal/machine/**"
             - "**/internal/ops/**"

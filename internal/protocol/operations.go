@@ -32,6 +32,8 @@ type Operation struct {
 	Kind    OperationKind `json:"kind"`
 	// Directory is where the savepoint's folder is made. The dispatcher fills in the default, and makes it absolute.
 	Directory string `json:"directory,omitempty"`
+	// Within lists the folders that Directory must stay in, unless it is the operator's. The dispatcher sets it.
+	Within []string `json:"within,omitempty"`
 
 	// Drain makes a stop end all input first. Cancel makes it end as CANCELED rather than FINISHED.
 	Drain  bool `json:"drain,omitempty"`

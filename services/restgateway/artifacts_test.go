@@ -58,7 +58,7 @@ func sendPart(t *testing.T, cluster *gatewaytest.Cluster, promised int, part str
 	conn, err := net.Dial("tcp", strings.TrimPrefix(cluster.URL, "http://"))
 	must(t, err)
 	defer conn.Close()
-	_, err = fmt.Fprintf(conn, "PUT /artifacts/%s HTTP/1.1\r\nHost: neap\r\nContent-Length: %d\r\n\r\n%s", someDigest, promised, part)
+	_, err = fmt.Fprintf(conn, "PUT /artifacts/%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", someDigest, promised, part)
 	must(t, err)
 	must(t, conn.(*net.TCPConn).CloseWrite())
 	answer, err := http.ReadResponse(bufio.NewReader(conn), nil)

@@ -12,6 +12,7 @@ import (
 
 const copyingJob = `
 name: copy
+config: {execution.checkpointing.dir: state}
 vertices:
   - {id: rows, source: {file: {path: in, format: csv}, columns: a BIGINT}}
   - {id: results, input: rows, sink: {file: {path: out, format: csv}}}
@@ -36,7 +37,7 @@ func requireUntouched(t *testing.T, outside string) {
 
 func TestALinkMadeAfterSubmissionLeadsNowhereOutside(t *testing.T) {
 	t.Parallel()
-	for _, linked := range []string{"in", "out"} {
+	for _, linked := range []string{"in", "out", "state"} {
 		t.Run(linked, func(t *testing.T) {
 			t.Parallel()
 			c := harness.NewSandbox(t).Serve("--slots", "0")
@@ -48,6 +49,35 @@ func TestALinkMadeAfterSubmissionLeadsNowhereOutside(t *testing.T) {
 			requireUntouched(t, outside)
 		})
 	}
+}
+
+func TestSavedStateIsNeitherWrittenNorReadThroughALaterLink(t *testing.T) {
+	t.Parallel()
+	c := harness.NewSandbox(t).Serve("--slots", "0")
+	worker := c.AddTaskManager(1)
+	job := c.Gateway.Submit(example(t), harness.Params{})
+	job.AwaitParallelism(1)
+	saved := filepath.Join(c.Dir, "saved")
+	c.StartClient("stop", job.ID, saved).AwaitExit(0)
+	worker.Terminate()
+
+	c.StartClient("submit", example(t), "--from", saved).AwaitExit(0)
+	resumed := c.Gateway.Job(c.Gateway.AwaitJobs(2)[0].Jid)
+	moved := filepath.Join(t.TempDir(), "moved")
+	harness.Must(t, os.Rename(saved, moved))
+	harness.Must(t, os.Symlink(moved, saved))
+	c.AddTaskManager(1)
+	requireMentions(t, "the failure", *resumed.AwaitState(api.JobStatusFAILED).Failure, saved, "leads outside")
+
+	// A job's default folder is admitted with the job, so only the jobmaster can find that it has become a link.
+	c.StartClient("submit", example(t), "-Dexecution.checkpointing.savepoint-dir=later").AwaitExit(0)
+	job = c.Gateway.Job(c.Gateway.AwaitJobs(3)[0].Jid)
+	job.AwaitParallelism(1)
+	outside := linkOutside(t, c.Sandbox, "later")
+	client := c.StartClient("savepoint", job.ID)
+	client.AwaitExit(1)
+	requireMentions(t, "the error", client.Stderr(), "later leads outside")
+	requireUntouched(t, outside)
 }
 
 func TestTheOperatorsOwnJobFollowsAnyLink(t *testing.T) {

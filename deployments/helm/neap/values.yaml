@@ -51,7 +51,7 @@ data:
 
 # The REST API and the web page. Set token, tokenFrom.name or noToken.
 api:
-  token: "" # it also guards every service's /metrics
+  token: "" # it also guards every service's /metrics, unless podMonitor.tokenFrom is set
   tokenFrom: {name: "", key: token}
   noToken: false # lets in whoever reaches the gateway
   tls:
@@ -191,6 +191,8 @@ podMonitor:
   enabled: false
   labels: {} # those that your Prometheus selects monitors by
   interval: 15s
+  # A token for every /metrics but the gateway's, in place of the API's. The dispatchers and jobmasters have no TLS.
+  tokenFrom: {name: "", key: metrics-token}
 
 # Refuses connections to the pods, but for those between taskmanagers and from these NetworkPolicy peers.
 networkPolicy:

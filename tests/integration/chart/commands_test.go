@@ -89,7 +89,7 @@ func theCommandsRunAnApplicationOverTLS(t *testing.T, server apiServer) {
 	r.createSecret("job-secrets", map[string]string{"RESULTS": databaseURL(database, "disable")})
 	r.createSecret("connections", map[string]string{
 		"postgres": databaseURL(postgresBehindTLS(t, database, own.server(t)), "verify-full"),
-		"nats":     "tls://" + nats, "nats.creds": seed, "token": token,
+		"nats":     "tls://" + nats, "nats.creds": seed, "token": token, "metrics-token": metricsToken,
 	})
 	results, err := pgx.Connect(t.Context(), databaseURL(database, "disable"))
 	harness.Must(t, err)
@@ -166,6 +166,8 @@ func awaitRow(t *testing.T, results *pgx.Conn, dispatcher pod, note string) {
 	})
 }
 
+const metricsToken = "the-token-for-scrapes"
+
 // scrapeAsPrometheus reads every service's metrics with only what its PodMonitor gives.
 func (n node) scrapeAsPrometheus(pods map[string]pod) {
 	var scraped []string
@@ -181,6 +183,9 @@ func (n node) scrapeAsPrometheus(pods map[string]pod) {
 			requireText(n.t, fmt.Sprint(err), "answered 401")
 
 			metrics.token = n.secretValue(scrape.Authorization.Credentials)
+			if scrape.Scheme == "http" && metrics.token != metricsToken {
+				n.t.Errorf("a scrape sends %q in the clear", metrics.token)
+			}
 			wanted := "\ngo_goroutines "
 			if service == "dispatcher" {
 				wanted = "\nneap_advised_taskmanagers "

@@ -90,7 +90,7 @@
 {{- with $root.Values }}
 - name: NEAP_NATS
   valueFrom: {secretKeyRef: {{ include "neap.secretKey" (list $root .nats.urlFrom "nats-url") }}}
-{{- with include "neap.tokenKey" $root }}
+{{- with include "neap.serviceTokenKey" (list $root $service) }}
 - name: NEAP_TOKEN
   valueFrom: {secretKeyRef: {{ . }}}
 {{- end }}

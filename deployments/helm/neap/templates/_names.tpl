@@ -70,6 +70,12 @@ labels:
 {{- if not .Values.api.noToken }}{{ include "neap.secretKey" (list . .Values.api.tokenFrom "token") }}{{ end -}}
 {{- end -}}
 
+{{/* The token that one service requires. Takes the root and the service. */}}
+{{- define "neap.serviceTokenKey" -}}
+{{- $own := (first .).Values.podMonitor.tokenFrom -}}
+{{- if and $own.name (ne (last .) "rest-gateway") }}{{ toJson $own }}{{ else }}{{ include "neap.tokenKey" (first .) }}{{ end -}}
+{{- end -}}
+
 {{/* A scalar as text. Helm reads numbers as floats, and would print a million as 1e+06. */}}
 {{- define "neap.text" -}}
 {{- if kindIs "string" . }}{{ . }}{{ else }}{{ toJson . }}{{ end -}}

@@ -17,7 +17,7 @@ spec:
       path: /metrics
       scheme: {{ include "neap.scheme" (list $ $service) }}
       interval: {{ $.Values.podMonitor.interval }}
-      {{- with include "neap.tokenKey" $ }}
+      {{- with include "neap.serviceTokenKey" (list $ $service) }}
       authorization:
         type: Bearer
         credentials: {{ . }}

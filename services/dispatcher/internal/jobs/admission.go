@@ -138,7 +138,7 @@ func (p Policy) admitOperation(ctx context.Context, op protocol.Operation, job s
 		return op, fmt.Errorf("the job's graph cannot be read: %w", err)
 	}
 	paths := resolver{Policy: p, env: env}
-	if op.Directory == "" {
+	if op.Within = p.savepointBounds(op.Directory, current.Confinement); op.Directory == "" {
 		paths.AllowedPaths = nil // The default was checked with the job, under that job's policy.
 	}
 	op.Directory = paths.statePath("the savepoint's folder", cmp.Or(op.Directory, current.Settings.Checkpointing.SavepointDir, p.SavepointDir))

@@ -30,6 +30,19 @@ func (p Policy) confinement(current *plan.Plan) jobspec.Confinement {
 	return next
 }
 
+// savepointBounds returns the folders that a savepoint must stay in. The default one was admitted with the job, perhaps under other flags.
+func (p Policy) savepointBounds(asked string, job jobspec.Confinement) []string {
+	switch {
+	case asked != "":
+		return directories(p.stateRoots())
+	case p.AllowedPaths == nil || len(job.Files) == 0:
+		return nil
+	}
+	folders := slices.Concat(directories(p.stateRoots()), job.Files, job.State, job.Trusted)
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
 // directories leaves out the locations on S3, which has no links.
 func directories(locations []string) []string {
 	return slices.DeleteFunc(slices.Clone(locations), blobpath.IsS3)

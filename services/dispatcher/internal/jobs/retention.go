@@ -9,6 +9,7 @@ import (
 
 	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/blobpath"
+	"github.com/neap-stream/neap/internal/machine"
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/internal/store"
 )
@@ -32,7 +33,7 @@ func (r *Registry) Expire(retention time.Duration, spared protocol.JobID) {
 	for _, j := range r.jobs {
 		origins = append(origins, j.originDir)
 	}
-	var undeletable error
+	var undeletable [][]slog.Attr
 	r.tenure.Do("forget ended jobs", func(ctx context.Context, env Env) error {
 		expired, err := env.ExpiredJobs(ctx, before, expiryBatch)
 		for _, job := range expired {
@@ -52,7 +53,7 @@ func (r *Registry) Expire(retention time.Duration, spared protocol.JobID) {
 				case errors.Is(err, blob.ErrUnavailable):
 					return err // The row stays, since nothing else remembers the folder.
 				case err != nil:
-					undeletable = err
+					undeletable = append(undeletable, []slog.Attr{machine.Attr("job", job.Run.Job), slog.Any("error", err)})
 				}
 			}
 			if err := env.DeleteJob(ctx, fence, job.Run); err != nil {
@@ -61,8 +62,9 @@ func (r *Registry) Expire(retention time.Duration, spared protocol.JobID) {
 		}
 		return err
 	}, func(error) {
-		if r.expiring = false; undeletable != nil {
-			r.turn.Warn("cannot delete an expired job's checkpoints; delete the folder by hand", slog.Any("error", undeletable))
+		r.expiring = false
+		for _, attrs := range undeletable {
+			r.turn.Warn("cannot delete an expired job's checkpoints; delete the folder by hand", attrs...)
 		}
 	})
 }

@@ -112,7 +112,7 @@ func (r *Runner) takeOperation() {
 	}
 	// The commonest fault shows before the job is disturbed.
 	op.stage = preparing
-	r.onFiles(op, func(env Env) error { return env.OpenFolder(op.Directory).Prepare() }, func() { op.stage = ready }, nil)
+	r.onFiles(op, func(env Env) error { return env.folder(op.Directory, op.Within).Prepare() }, func() { op.stage = ready }, nil)
 }
 
 // obstacleTo says why an operation can no longer succeed, or returns "".
@@ -182,14 +182,14 @@ func (r *Runner) export(op *operation) {
 	metadata, source, state := metadataOf(r.run, r.plan, kind, *op.manifest), r.job.CheckpointDir, r.plan.Confinement.State
 	op.stage = exporting
 	r.onFiles(op, func(env Env) error {
-		return snapshot.Export(env.folder(source, state), metadata, env.OpenFolder(location))
+		return snapshot.Export(env.folder(source, state), metadata, env.folder(location, op.Within))
 	},
 		func() {
 			op.savepoint = location
 			r.exported(op)
 		},
 		// It would claim that the job had stopped there.
-		func(env Env) error { return env.OpenFolder(location).DeleteAll() })
+		func(env Env) error { return env.folder(location, op.Within).DeleteAll() })
 }
 
 func (r *Runner) exported(op *operation) {

@@ -111,6 +111,9 @@ func TestEachCauseIsToldFromTheOthers(t *testing.T) {
 	}{
 		{"flowing", func(*scene) {}, "OK", "output is flowing, at 20 rows a second"},
 		{"flowing with losses", func(s *scene) { s.vertices["counts"].Late = 1200 }, "OK", `; window "counts" has found 1,200 rows late`},
+		{"flowing too slowly", func(s *scene) {
+			s.vertices["in"].Source.Backlog, s.vertices["counts"].Busy = new(int64(5000)), 1
+		}, "OK", `; 5,000 rows wait to be read, and the chain of window "counts" has no time to spare`},
 		{"failed", func(s *scene) { s.Status, s.Failure, s.Plan = protocol.StatusFailed, "it panicked\nstack", nil }, "ENDED", "the job has failed: it panicked"},
 		{"no jobmaster", func(s *scene) { s.State, s.Waiting = store.Created, "no jobmaster" }, "NOT_RUNNING", "no jobmaster"},
 		{"no slots", func(s *scene) { s.State, s.Waiting, s.away = store.WaitingForResources, "needs 2 more", away }, "WAITING_FOR_SLOTS", "needs 2 more"},

@@ -140,9 +140,25 @@ func (f *flow) explain() *api.Diagnosis {
 	case len(flowing) == 0:
 		return finding(api.DiagnosisCauseROWSHELD, "no row has reached a sink lately%s", f.losses())
 	case rate < 1:
-		return finding(api.DiagnosisCauseOK, "output is flowing%s", f.losses())
+		return finding(api.DiagnosisCauseOK, "output is flowing%s%s", f.lag(), f.losses())
 	}
-	return finding(api.DiagnosisCauseOK, "output is flowing, at %s a second%s", rows(int64(rate+0.5)), f.losses())
+	return finding(api.DiagnosisCauseOK, "output is flowing, at %s a second%s%s", rows(int64(rate+0.5)), f.lag(), f.losses())
+}
+
+// lag is a clause on a backlog that waits for a chain with no time to spare, or empty.
+func (f *flow) lag() string {
+	var backlog int64
+	for _, v := range f.activity {
+		if v.Source != nil && v.Source.Backlog != nil && float64(*v.Source.Backlog) > v.InRate*lately.Seconds() {
+			backlog += *v.Source.Backlog
+		}
+	}
+	for _, chain := range slices.Backward(f.Plan.Chains) {
+		if v := f.activity[chain.ID()]; backlog > 0 && v.Busy+v.Full >= 0.9 {
+			return fmt.Sprintf("; %s wait to be read, and the chain of %s has no time to spare", rows(backlog), name(chain.Head))
+		}
+	}
+	return ""
 }
 
 // losses is a clause on the vertex that has found most rows late, or empty.

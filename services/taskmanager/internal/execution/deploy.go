@@ -96,7 +96,7 @@ func (d *deployer) startTasks(splits protocol.SplitTable) {
 			run = func() error { return task.Produce(d.tasksCtx, source) }
 		}
 		d.tasks.Go(func() {
-			d.guard(run)
+			d.fail(d.catch(d.host.Log.With("vertex", local.chain.ID()), run))
 			config.Meter(0)
 			d.taskEnded(d.locals)
 		})

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 	"slices"
 
+	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/internal/snapshot"
 	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
@@ -20,12 +22,12 @@ import (
 const maxMessage = 4 << 10
 
 // guard turns an error, or a bug's panic, into a failure of this job alone.
-func (e *Execution) guard(work func() error) { e.fail(e.catch(work)) }
+func (e *Execution) guard(work func() error) { e.fail(e.catch(e.host.Log, work)) }
 
-func (e *Execution) catch(work func() error) (err error) {
+func (e *Execution) catch(log *slog.Logger, work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			e.host.Log.Error("a task panicked", "job", e.run.Job, "panic", e.secrets.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
+			log.Error("a task panicked", "job", e.run.Job, "panic", e.secrets.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 			err = connector.Permanent(fmt.Errorf("internal error: %v", cause))
 		}
 	}()
@@ -59,7 +61,7 @@ func (e *Execution) describe(err error) *protocol.Failure {
 	failure.Message = failure.Message[:min(len(failure.Message), maxMessage)]
 	if _, ok := errors.AsType[*exchange.LinkError](err); ok {
 		failure.Kind = protocol.ConnectionLost
-	} else if connector.IsPermanent(err) || errors.Is(err, snapshot.ErrDamaged) {
+	} else if connector.IsPermanent(err) || errors.Is(err, snapshot.ErrDamaged) || errors.Is(err, confine.ErrOutside) {
 		failure.Kind = protocol.PermanentFailure
 	}
 	return failure

@@ -110,7 +110,7 @@ func (d *deployer) loadAll(groups []*arrivingGroup) error {
 	loads, failed := errgroup.WithContext(d.tasksCtx)
 	loads.SetLimit(runtime.GOMAXPROCS(0))
 	for i := 0; i < len(groups) && failed.Err() == nil; i++ {
-		loads.Go(func() error { return d.catch(func() error { return d.load(groups[i]) }) })
+		loads.Go(func() error { return d.catch(d.host.Log, func() error { return d.load(groups[i]) }) })
 	}
 	if err := loads.Wait(); err != nil {
 		return err

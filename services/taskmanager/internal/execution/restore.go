@@ -35,13 +35,13 @@ func (d *deployer) restore() error {
 
 // openCheckpoint reads the indexes of what is to be restored, and makes the writer of the next checkpoints.
 func (d *deployer) openCheckpoint(manifest *protocol.Manifest) (err error) {
-	own, inherited := blob.Open(d.deployment.CheckpointDir), d.deployment.Inherited
+	own, inherited := d.folder(d.deployment.CheckpointDir), d.deployment.Inherited
 	if err := own.Prepare(); err != nil {
 		return fmt.Errorf("cannot make the checkpoint folder, which every taskmanager must be able to write to: %w", err)
 	}
 	foreign := d.restoresForeign()
 	if foreign {
-		d.restored, err = snapshot.OpenForeign(blob.Open(inherited.Dir), manifest)
+		d.restored, err = snapshot.OpenForeign(d.folder(inherited.Dir), manifest)
 	} else {
 		d.restored, err = snapshot.Open(own, manifest)
 	}
@@ -60,6 +60,11 @@ func (d *deployer) openCheckpoint(manifest *protocol.Manifest) (err error) {
 		d.writer = snapshot.NewWriter(d.restored, d.host.ID)
 	}
 	return nil
+}
+
+// folder opens the run's checkpoint folder, or the one that it inherits state from.
+func (d *deployer) folder(location string) blob.Folder {
+	return blob.Confine(blob.Open(location), d.plan.Confinement.State)
 }
 
 func (d *deployer) restoresForeign() bool {

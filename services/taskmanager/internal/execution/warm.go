@@ -3,7 +3,6 @@ package execution
 import (
 	"time"
 
-	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/internal/snapshot"
 	"github.com/neap-stream/neap/services/taskmanager/internal/task"
@@ -40,7 +39,7 @@ func (s *standby) loadGained(manifest *protocol.Manifest, discover bool) (err er
 	if discover = discover && s.followed == 0 && len(s.sources) > 0; !discover && len(gained) == 0 {
 		return nil
 	}
-	if s.restored, err = snapshot.Open(blob.Open(s.deployment.CheckpointDir), manifest); err != nil {
+	if s.restored, err = snapshot.Open(s.folder(s.deployment.CheckpointDir), manifest); err != nil {
 		return err
 	}
 	if discover {

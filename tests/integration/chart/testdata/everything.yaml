@@ -72,7 +72,7 @@ allPods:
   env: [{name: TZ, value: UTC}]
 serviceAccount:
   annotations: {team: streams}
-podMonitor: {enabled: true, labels: {release: prometheus}}
+podMonitor: {enabled: true, labels: {release: prometheus}, tokenFrom: {name: connections}}
 networkPolicy:
   enabled: true
   apiFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingress}}}]
