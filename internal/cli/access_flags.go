@@ -80,6 +80,10 @@ func (f *tlsFlags) load(log *slog.Logger) (*ops.TLS, error) {
 	if f.TLSFiles == (ops.TLSFiles{}) {
 		return nil, nil
 	}
+	if f.Cert == "" && f.Key == "" { // A client's variable has the same name, and may be set in the same shell.
+		return nil, badUsage(errors.New("--tls-ca (or NEAP_TLS_CA) is set, and TLS needs both --tls-cert and --tls-key too; " +
+			"if the variable is meant for client commands, unset it for this one"))
+	}
 	if f.Cert == "" || f.Key == "" {
 		return nil, badUsage(errors.New("TLS needs both --tls-cert and --tls-key"))
 	}

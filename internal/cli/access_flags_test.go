@@ -66,6 +66,7 @@ func TestUnusableSecuritySettingsAreBadUsage(t *testing.T) {
 		"--allow-host":          {"serve", "--allow-host", "https://neap.example"},
 		"both --tls-cert":       {"serve", "--tls-cert", notPEM},
 		"TLS needs both":        {"taskmanager", "--tls-ca", notPEM},
+		"(or NEAP_TLS_CA)":      {"taskmanager", "--tls-ca", notPEM},
 		"as PEM files":          {"rest-gateway", "--database", unusedDatabase, "--tls-cert", notPEM, "--tls-key", notPEM},
 		"--nats-creds must":     {"dispatcher", "--database", unusedDatabase, "--nats-creds", notPEM},
 		"--nats-ca must":        {"jobmaster", "--database", unusedDatabase, "--nats-ca", notPEM},
@@ -118,6 +119,26 @@ func TestATokenGuardsMetricsAndProfilesButNotProbes(t *testing.T) {
 			if got := statusOf(t, http.DefaultTransport, base+test.path, test.token); got != test.want {
 				t.Errorf("%s: %+v gave %d", command, test, got)
 			}
+		}
+	}
+}
+
+func TestTheTaskManagerInsideServeShowsOnlyItsOwnMetrics(t *testing.T) {
+	gateway := startServing(t, "serve", "--nats-listen", freeLoopbackPort, "--slots", "1", "--checkpoint-dir", t.TempDir())
+	var cluster clusterStatus
+	pollUntil(t, func() bool {
+		got := against(t, gateway, "cluster", "--json")
+		return json.Unmarshal([]byte(got.stdout), &cluster) == nil && len(cluster.Taskmanagers) == 1
+	}, func() string { return "the taskmanager has not joined" })
+	for address, wantOthers := range map[string]bool{gateway: true, cluster.Taskmanagers[0].Path: false} {
+		response, err := http.Get("http://" + address + "/metrics")
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, err := io.ReadAll(response.Body)
+		response.Body.Close()
+		if scraped := string(body); err != nil || !strings.Contains(scraped, "neap_taskmanager_slots 1") || strings.Contains(scraped, "neap_store_up") != wantOthers {
+			t.Errorf("%s, where the gateway is %s, gave %v and:\n%s", address, gateway, err, scraped)
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/neap-stream/neap/internal/ops"
 	"github.com/neap-stream/neap/internal/store"
 	"github.com/neap-stream/neap/pkg/sdk"
@@ -61,9 +63,12 @@ func Run(ctx context.Context, config Config) error {
 			return err
 		}
 		defer listener.Close()
+		// This port has neither the API's TLS nor its host check, and may be open to more machines, so it shows no other service's metrics.
+		own := prometheus.NewRegistry()
+		metrics.MustRegister(own)
 		worker = taskmanager.Config{
 			Listener: listener, Token: config.Access.Token, NATS: endpoint, Slots: config.Slots, DrainTimeout: taskmanager.DefaultDrainTimeout,
-			Functions: config.Functions, StateBudget: config.StateBudget, Stdout: config.Stdout, Metrics: metrics, Log: config.Log,
+			Functions: config.Functions, StateBudget: config.StateBudget, Stdout: config.Stdout, Metrics: own, Log: config.Log,
 		}
 		if worker.Advertise, err = ops.Advertise(listener, ""); err != nil {
 			return err
