@@ -24,8 +24,10 @@ func resumeAdvice(cmd *cobra.Command, from, keptID string) string {
 
 // resumeCommand repeats a command line for a shell, with a new --from. An empty path leaves that out.
 // Credentials are not repeated: their place is taken by their environment variable, which the shell
-// requires to be set, since an empty one would mean a run with no database, or no token.
+// requires to be set, since an empty one would mean a run with no database, or no token. It is passed
+// on as a variable, since other users of a machine can read a command's arguments.
 func resumeCommand(cmd *cobra.Command, from string) string {
+	var credentials []string
 	words := []string{cmd.CommandPath()}
 	add := func(raw ...string) {
 		for _, word := range raw {
@@ -49,7 +51,7 @@ func resumeCommand(cmd *cobra.Command, from string) string {
 		default:
 			switch {
 			case (flag.Name == "token" || flag.Name == "database") && value.String() != "":
-				words = append(words, name, `"${`+variableOf(flag)+`:?}"`)
+				credentials = append(credentials, fmt.Sprintf(`%s="${%[1]s:?}"`, variableOf(flag)))
 			case flag.NoOptDefVal != "": // A switch would take the next word for an argument.
 				add(name + "=" + value.String())
 			case flag.Name != "from" || from == "":
@@ -60,7 +62,7 @@ func resumeCommand(cmd *cobra.Command, from string) string {
 	if from != "" {
 		add("--from", from)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(append(credentials, words...), " ")
 }
 
 func shellWord(word string) string {

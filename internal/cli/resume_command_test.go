@@ -15,15 +15,15 @@ func adviceFor(t *testing.T, from, keptID string, args ...string) string {
 	return resumeAdvice(cmd, from, keptID)
 }
 
-func TestTheResumeCommandNeedsItsCredentialsToBeSet(t *testing.T) {
+func TestTheResumeCommandNeedsItsCredentialsAndKeepsThemOutOfItsArguments(t *testing.T) {
 	advice := adviceFor(t, "/a b", "", "job.yaml", "--database", "postgres://secret", "--token", "secret", "--drop-state", "v")
 	echo := func(environment ...string) (string, error) {
-		shell := exec.CommandContext(t.Context(), "sh", "-c", "echo "+strings.TrimPrefix(advice, "Resume with: "))
+		shell := exec.CommandContext(t.Context(), "sh", "-c", `run() { echo "$NEAP_DATABASE $NEAP_TOKEN: $*"; }; `+strings.TrimPrefix(advice, "Resume with: "))
 		shell.Env = environment
 		printed, err := shell.CombinedOutput()
 		return string(printed), err
 	}
-	if got, err := echo("NEAP_DATABASE=d", "NEAP_TOKEN=t"); err != nil || got != "run job.yaml --database d --token t --from /a b\n" {
+	if got, err := echo("NEAP_DATABASE=d", "NEAP_TOKEN=t"); err != nil || got != "d t: job.yaml --from /a b\n" {
 		t.Errorf("%s gives %q, %v", advice, got, err)
 	}
 	for set, unset := range map[string]string{"NEAP_DATABASE=d": "NEAP_TOKEN", "NEAP_TOKEN=t": "NEAP_DATABASE"} {
