@@ -180,3 +180,21 @@ func TestNoOutputForFailingCheckpoints(t *testing.T) {
 	})
 	requireNamed(t, c, job, api.DiagnosisCauseCHECKPOINTSFAILING, "", "checkpoints are failing", "cannot write to the checkpoint folder", "not a directory")
 }
+
+// With no checkpoint, the rows stay combined ahead of the shuffle.
+func TestNoOutputUntilALongWindowCloses(t *testing.T) {
+	t.Parallel()
+	c := serveSteadily(t, "1")
+	job := c.Gateway.Submit(c.Write("job.yaml", `name: daily
+config: {execution.checkpointing.interval: 1000h, heartbeat.timeout: 3m}
+vertices:
+  - id: in
+    source:
+      generator: {sequence: {splits: 1, select: "TO_TIMESTAMP_LTZ(1767225601000 + i, 3) AS ts"}}
+      event-time: {column: ts}
+      rate: 20
+  - {id: counts, input: in, window: {tumble: 1d, select: "COUNT(*) AS n"}}
+  - {id: out, input: counts, sink: {discard: {}}}
+`), nil)
+	job.AwaitDiagnosis(api.DiagnosisCauseROWSHELD, `window "counts" has taken`, "no window closes before 2026-01-02T00:00:00Z")
+}

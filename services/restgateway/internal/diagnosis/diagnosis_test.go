@@ -34,20 +34,27 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
+	s := sceneOf(t, graph)
+	s.starve("rejects")
+	return s
+}
+
+func sceneOf(t *testing.T, graph string) *scene {
 	s := &scene{vertices: map[string]*protocol.VertexActivity{}, Job: Job{
-		Now: now, Status: protocol.StatusRunning, State: store.Executing, Running: true, Plan: compile(t),
+		Now: now, Status: protocol.StatusRunning, State: store.Executing, Running: true, Plan: compile(t, graph),
 		Schedule:    store.Schedule{Layout: protocol.Layout{Number: 3}, RunningSince: now.Add(-time.Hour)},
 		Checkpoints: []store.Checkpoint{{ID: 7, Status: store.CheckpointCompleted, TriggeredAt: now.Add(-time.Second), EndedAt: now.Add(-time.Second)}},
 	}}
 	for _, vertex := range s.Plan.Vertices {
 		s.vertices[vertex.ID] = &protocol.VertexActivity{VertexSample: protocol.VertexSample{ID: vertex.ID, Tally: protocol.Tally{In: 100, Out: 100}}, InRate: 20}
+		if vertex.Source != nil {
+			s.vertices[vertex.ID].Source = &protocol.SourceSample{}
+		}
 	}
-	s.vertices["in"].Source = &protocol.SourceSample{}
-	s.starve("rejects")
 	return s
 }
 
-func compile(t *testing.T) *plan.Plan {
+func compile(t *testing.T, graph string) *plan.Plan {
 	_, compiled, err := plan.Compile([]byte(graph), jobspec.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -127,7 +134,11 @@ func TestEachCauseIsToldFromTheOthers(t *testing.T) {
 		{"a write that hangs", func(s *scene) { s.vertices["out"].Stuck = time.Hour; s.failCheckpoint(3, "timeout") }, "SINK_BLOCKED", "one write has lasted 1h0m;"},
 		{"an operator that hangs", func(s *scene) { s.vertices["large"].Stuck = time.Minute }, "ROWS_HELD", "has worked on the same rows for 1m0s"},
 
-		{"a failed checkpoint", func(s *scene) { s.failCheckpoint(3, "the disk is full"); s.away = away }, "CHECKPOINTS_FAILING", "checkpoint 8 failed because the disk is full"},
+		{"a failed checkpoint", func(s *scene) { s.failCheckpoint(3, "the disk is full"); s.away = away }, "CHECKPOINTS_FAILING", "no output is committed; checkpoint 8 failed because the disk is full"},
+		{"one that no sink waits for", func(s *scene) {
+			s.failCheckpoint(3, "a")
+			s.Plan = compile(t, strings.Replace(graph, "format: json}}", "format: json}, delivery: at-least-once}", 1))
+		}, "CHECKPOINTS_FAILING", "so a restart would repeat all output"},
 		{"one in each deployment", func(s *scene) { s.failCheckpoint(1, "a"); s.failCheckpoint(2, "b"); s.Running = false }, "CHECKPOINTS_FAILING", "9 failed because b"},
 		{"one before a restart", func(s *scene) { s.failCheckpoint(2, "a") }, "OK", "flowing"},
 		{"abandoned ones", func(s *scene) { s.failCheckpoint(3, store.TasksStopped); s.failCheckpoint(3, store.JobMasterStopped) }, "OK", "flowing"},
@@ -151,11 +162,27 @@ func TestEachCauseIsToldFromTheOthers(t *testing.T) {
 			s.vertices["counts"].LateRate = 20
 		}, "ROWS_LATE", "40 of its last 5,000 rows"},
 		{"a few late", func(s *scene) { s.stopAt("counts", protocol.Tally{In: 5000, RowCounts: late}) }, "ROWS_HELD", "5,000 rows"},
+		{"rows that are combined on their way", func(s *scene) {
+			s.starve("counts", "out")
+			s.vertices["large"].Out, s.vertices["counts"].In = 600, 0
+		}, "ROWS_HELD", `window "counts" has taken 600 rows`},
+		{"a few late that overtake them", func(s *scene) {
+			s.stopAt("counts", protocol.Tally{In: 40, RowCounts: late})
+			s.vertices["large"].Out, s.vertices["large"].OutRate, s.vertices["counts"].LateRate = 5060, 2000, 20
+		}, "ROWS_HELD", "5,000 rows"},
+		{"a bad row long ago", func(s *scene) {
+			s.stopAt("in", protocol.Tally{In: 1, RowCounts: protocol.RowCounts{Bad: 1}})
+			s.starve("in")
+		}, "ROWS_BAD", "as bad, and has had no row for 1m0s"},
 		{"bad rows that flow aside", func(s *scene) {
 			s.stopAt("in", protocol.Tally{In: 9, RowCounts: protocol.RowCounts{Bad: 9}})
 			s.vertices["rejects"].QuietOut = 0
 		}, "ROWS_BAD", "9 of its last 9 rows as bad; in.errors has them"},
 		{"a filter", func(s *scene) { s.stopAt("large", protocol.Tally{In: 1}) }, "ROWS_HELD", `transform "large" has taken 1 row in 1m0s and given none: none meets its where`},
+		{"a low rate", func(s *scene) {
+			s.starve("in", "large", "counts", "out")
+			s.vertices["in"].Source.Rate = 0.01
+		}, "NO_INPUT", "its rate allows none yet"},
 		{"no input", func(s *scene) { s.starve("in", "large", "counts", "out") }, "NO_INPUT", `no new row at /in for 1m0s, and window "counts" keeps its last windows open`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -171,6 +198,39 @@ func TestEachCauseIsToldFromTheOthers(t *testing.T) {
 	s.away = away
 	if found, err := s.diagnose(); !errors.Is(err, away) {
 		t.Errorf("with nothing to go on, got %+v", found)
+	}
+}
+
+func TestTheInputAtFaultIsNamed(t *testing.T) {
+	const join = `name: j
+vertices:
+  - {id: a, source: {generator: {cars: {}}, event-time: {column: ts}}}
+  - {id: b, source: {generator: {cars: {}}, event-time: {column: ts}}}
+  - {id: both, inputs: {a: a, b: b}, join: {condition: a.car = b.car, within: {from: 0s, to: 1m}, select: a.car}}
+  - {id: out, input: both, sink: {discard: {}}}
+`
+	for _, c := range []struct {
+		name   string
+		change func(*scene)
+		cause  api.DiagnosisCause
+		says   string
+	}{
+		{"a silent one", func(*scene) {}, "ROWS_HELD", `none has a match on its other input; source "b" has read no row for 1m0s`},
+		{"a bad one", func(s *scene) {
+			s.vertices["b"].SinceOut = protocol.Tally{In: 9, RowCounts: protocol.RowCounts{Bad: 9}}
+		}, "ROWS_BAD", `source "b" has passed over 9`},
+		{"not one that has ended", func(s *scene) { s.starve("a", "both"); s.vertices["a"].Ended = true }, "NO_INPUT", `source "b" has read no row`},
+		{"nor one that is held up", func(s *scene) { s.starve("a", "both"); s.vertices["a"].Backpressured = 1 }, "NO_INPUT", `source "b" has read no row`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := sceneOf(t, join)
+			s.starve("b", "out")
+			s.stopAt("both", protocol.Tally{In: 50})
+			c.change(s)
+			if found, err := s.diagnose(); err != nil || found.Cause != c.cause || !strings.Contains(found.Message, c.says) {
+				t.Errorf("got %s: %s (%v)", found.Cause, found.Message, err)
+			}
+		})
 	}
 }
 

@@ -43,6 +43,8 @@ func newFlow(job Job, activity protocol.Activity) *flow {
 	for _, vertex := range job.Plan.Vertices {
 		if vertex.Source != nil {
 			f.sources[vertex] = []*plan.Vertex{vertex}
+		} else if window := vertex.Window; window != nil && window.Size > 0 && !window.ProcessingTime {
+			f.countCombined(vertex)
 		}
 		for _, consumer := range consumersOf(vertex.Main) {
 			f.producers[consumer] = append(f.producers[consumer], vertex)
@@ -54,6 +56,21 @@ func newFlow(job Job, activity protocol.Activity) *flow {
 		}
 	}
 	return f
+}
+
+// countCombined has a window take rows when its producers give them. Those that are combined ahead of the shuffle reach it
+// only at a barrier or when they are due, while late ones come at once, so its own figures would show none or only late ones.
+func (f *flow) countCombined(window *plan.Vertex) {
+	v := f.activity[window.ID]
+	var given int64
+	var rate float64
+	for _, producer := range f.producers[window] {
+		from := f.activity[producer.ID]
+		given, rate, v.QuietIn = given+from.Out, rate+from.OutRate, min(v.QuietIn, from.QuietOut)
+	}
+	onTheirWay := max(0, given-v.In)
+	v.In, v.SinceOut.In, v.InRate = v.In+onTheirWay, v.SinceOut.In+onTheirWay, max(v.InRate, rate)
+	f.activity[window.ID] = v
 }
 
 func consumersOf(outlet *plan.Outlet) []*plan.Vertex {
@@ -121,7 +138,7 @@ func (f *flow) explain() *api.Diagnosis {
 		case f.gives(sink):
 			flowing = append(flowing, sink)
 		default:
-			found = weightier(found, f.trace(sink))
+			found = f.weightier(found, f.trace(sink))
 		}
 	}
 	// Rows that reach a sink by a side output say nothing for the main one.
@@ -172,11 +189,19 @@ func (f *flow) losses() (clause string) {
 	return clause
 }
 
-func weightier(a, b *api.Diagnosis) *api.Diagnosis {
-	if a == nil || b != nil && slices.Index(precedence, b.Cause) < slices.Index(precedence, a.Cause) {
+func (f *flow) weightier(a, b *api.Diagnosis) *api.Diagnosis {
+	if a == nil || b != nil && f.rank(b) < f.rank(a) {
 		return b
 	}
 	return a
+}
+
+// rank puts last a source that has ended, since no more is expected of it.
+func (f *flow) rank(found *api.Diagnosis) int {
+	if found.Cause == api.DiagnosisCauseNOINPUT && f.activity[*found.Vertex].Ended {
+		return len(precedence)
+	}
+	return slices.Index(precedence, found.Cause)
 }
 
 // trace says why a vertex gives no rows. It returns nil if it does, or they are only on their way.
@@ -184,18 +209,24 @@ func (f *flow) trace(vertex *plan.Vertex) *api.Diagnosis {
 	if found, done := f.traced[vertex]; done || f.gives(vertex) {
 		return found
 	}
-	found := weightier(f.dropping(vertex), f.watermarkHeld(vertex))
+	found := f.weightier(f.dropping(vertex), f.watermarkHeld(vertex))
+	var upstream *api.Diagnosis
+	for _, producer := range f.producers[vertex] {
+		upstream = f.weightier(upstream, f.trace(producer))
+	}
 	switch pending := f.activity[vertex.ID].Pending; {
 	case pending > 0:
 		found = f.awaitingCheckpoint(vertex, pending)
 	case vertex.Source != nil:
-		found = weightier(found, f.noInput(vertex))
+		found = f.weightier(found, f.noInput(vertex))
 	case f.takes(vertex) && vertex.Sink == nil:
-		found = weightier(found, f.holding(vertex))
-	default:
-		for _, producer := range f.producers[vertex] {
-			found = weightier(found, f.trace(producer))
+		held := f.holding(vertex)
+		if vertex.Join != nil && upstream != nil {
+			held.Message += "; " + upstream.Message
 		}
+		found = f.weightier(found, f.weightier(held, upstream))
+	default:
+		found = f.weightier(found, upstream)
 		if found != nil && found.Cause == api.DiagnosisCauseNOINPUT && f.hasOpenWindows(vertex) {
 			found = new(*found)
 			found.Message += fmt.Sprintf(", and %s keeps its last windows open until newer rows move event time on", name(vertex))
@@ -219,30 +250,39 @@ func (f *flow) dropping(vertex *plan.Vertex) *api.Diagnosis {
 	share := func(count int64) string {
 		return fmt.Sprintf("%s of its last %s", humanize.Comma(count), rows(v.SinceOut.In))
 	}
+	var since string
+	if !f.takes(vertex) {
+		since = ", and has had no row for " + lasting(v.QuietIn)
+	}
 	switch {
 	case most(v.SinceOut.Bad, v.BadRate):
 		remedy := fmt.Sprintf("to see why, set its on-error to route and give %s.errors a sink", vertex.ID)
 		if len(consumersOf(vertex.Errors)) > 0 {
 			remedy = fmt.Sprintf("%s.errors has them, each with its cause", vertex.ID)
 		}
-		return findingAt(vertex, api.DiagnosisCauseROWSBAD, "%s has passed over %s as bad; %s", name(vertex), share(v.SinceOut.Bad), remedy)
+		return findingAt(vertex, api.DiagnosisCauseROWSBAD, "%s has passed over %s as bad%s; %s", name(vertex), share(v.SinceOut.Bad), since, remedy)
 	case most(v.SinceOut.Late, v.LateRate):
 		var at string
 		if v.Watermark != nil {
 			at = ", since event time is already at " + eventTime(*v.Watermark)
 		}
 		return findingAt(vertex, api.DiagnosisCauseROWSLATE,
-			"%s has dropped %s as late%s; raise max-delay under the source's event-time, or look for rows dated ahead of their time",
-			name(vertex), share(v.SinceOut.Late), at)
+			"%s has dropped %s as late%s%s; raise max-delay under the source's event-time, or look for rows dated ahead of their time",
+			name(vertex), share(v.SinceOut.Late), at, since)
 	}
 	return nil
 }
 
+// noInput returns nil for a source that is kept from reading, whose input may well have rows.
 func (f *flow) noInput(source *plan.Vertex) *api.Diagnosis {
 	v := f.activity[source.ID]
 	switch {
 	case v.Ended:
 		return findingAt(source, api.DiagnosisCauseNOINPUT, "%s has read all its input", name(source))
+	case v.Backpressured > 0.5:
+		return nil
+	case v.Source != nil && v.Source.Rate > 0 && v.Source.Rate*v.QuietIn.Seconds() < 1 && v.In > 0:
+		return findingAt(source, api.DiagnosisCauseNOINPUT, "%s has read no row for %s, and its rate allows none yet", name(source), lasting(v.QuietIn))
 	case source.Source.File != nil:
 		return findingAt(source, api.DiagnosisCauseNOINPUT, "%s has found no new row at %s for %s", name(source), source.Source.File.Path, lasting(v.QuietIn))
 	}

@@ -1,10 +1,12 @@
 package diagnosis
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/neap-stream/neap/internal/api"
+	"github.com/neap-stream/neap/internal/jobspec"
 	"github.com/neap-stream/neap/internal/plan"
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/internal/store"
@@ -82,8 +84,18 @@ func (j Job) checkpointsFailing() *api.Diagnosis {
 	if len(failed) == 0 || len(failed) == 1 && failed[0].Deployment != j.Schedule.Layout.Number {
 		return nil
 	}
-	return finding(api.DiagnosisCauseCHECKPOINTSFAILING, "checkpoints are failing, so no output is committed; checkpoint %d failed because %s",
-		failed[0].ID, firstLine(failed[0].Failure))
+	effect := "a restart would repeat all output since the last that completed"
+	if slices.ContainsFunc(j.Plan.Vertices, mayDefer) {
+		effect = "no output is committed"
+	}
+	return finding(api.DiagnosisCauseCHECKPOINTSFAILING, "checkpoints are failing, so %s; checkpoint %d failed because %s",
+		effect, failed[0].ID, firstLine(failed[0].Failure))
+}
+
+// mayDefer reports whether a vertex is a sink whose rows may wait for a checkpoint. One that is written in Go decides that itself.
+func mayDefer(vertex *plan.Vertex) bool {
+	sink := vertex.Sink
+	return sink != nil && sink.Delivery == jobspec.ExactlyOnce && sink.Print == nil && sink.Discard == nil
 }
 
 // recentFailures lists those that no checkpoint has completed after.
