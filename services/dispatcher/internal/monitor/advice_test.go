@@ -135,6 +135,20 @@ func TestAnOutageMovesTheAdviceNeitherWay(t *testing.T) {
 	}
 }
 
+func TestLookingForInputIsNoLoad(t *testing.T) {
+	w := newWorld(1)
+	p := w.add(0, 2, quickSource)
+	for range 2 * testPolicy.ScaleDownDelay / time.Second {
+		for subtask := range p.tasks[0] {
+			p.tasks[0][subtask].Busy += time.Second
+		}
+		w.pass(time.Second)
+	}
+	if advice := w.advice(); advice.TaskManagers != 1 {
+		t.Errorf("the advice is %+v", advice)
+	}
+}
+
 func TestAnIdleJobKeepsRoomForItsState(t *testing.T) {
 	w := newWorld(1)
 	w.add(0, 8, quickSource, stage{id: "work", trueRate: 100, stateBytes: 2 << 30}).slotBudget = 1 << 30

@@ -44,7 +44,9 @@ func measure(chain protocol.ChainDemand, subtasks []span) load {
 		l.stateBytes += s.to.StateBytes
 	}
 	if source := joinSources(subtasks, func(s span) reading { return s.to }); source != nil {
-		l.input = &input{SourceSample: *source}
+		if l.input = (&input{SourceSample: *source}); l.inRate == 0 {
+			l.work, l.busiest = 0, 0 // It has only looked for input, which each further subtask would do as well.
+		}
 		for _, s := range subtasks {
 			l.input.pace += s.pace()
 			if from, to := s.from.Source, s.to.Source; from != nil && from.Backlog != nil && to.Backlog != nil {

@@ -25,7 +25,7 @@ type watchedTask struct {
 	gauge *task.Gauge
 
 	// The rest belongs to the goroutine that samples.
-	last protocol.TaskSample
+	last task.Reading
 	// sizes has the splits whose size has been found.
 	sizes map[string]float64
 }
@@ -36,7 +36,7 @@ func (d *deployer) newWatch() *watch {
 
 func (w *watch) add(local localTask) *task.Gauge {
 	gauge := task.NewGauge(local.chain, local.subtask)
-	w.tasks = append(w.tasks, &watchedTask{chain: local.chain, gauge: gauge, last: gauge.Read(0).TaskSample, sizes: map[string]float64{}})
+	w.tasks = append(w.tasks, &watchedTask{chain: local.chain, gauge: gauge, last: gauge.Read(0), sizes: map[string]float64{}})
 	return gauge
 }
 
@@ -67,7 +67,7 @@ func (w *watch) measure(committed protocol.CheckpointID, interval time.Duration)
 	samples, backlog := make([]protocol.TaskSample, len(w.tasks)), backlogOf(w.sources)
 	for i, t := range w.tasks {
 		t.last = follow(t.last, t.gauge.Read(committed), interval)
-		samples[i] = t.last
+		samples[i] = t.last.TaskSample
 	}
 	// This may wait for a disk, so it follows the readings, which belong to one moment.
 	for i, t := range w.tasks {
@@ -82,8 +82,8 @@ func (w *watch) measure(committed protocol.CheckpointID, interval time.Duration)
 }
 
 // follow completes a reading with what has changed in the interval since the last sample.
-func follow(last protocol.TaskSample, reading task.Reading, interval time.Duration) protocol.TaskSample {
-	moved := last.Ended != reading.Ended || (last.Watermark == nil) != (reading.Watermark == nil) ||
+func follow(last, reading task.Reading, interval time.Duration) task.Reading {
+	moved := last.Turns != reading.Turns || last.Ended != reading.Ended || (last.Watermark == nil) != (reading.Watermark == nil) ||
 		last.Watermark != nil && *last.Watermark != *reading.Watermark
 	for i := range reading.Vertices {
 		was, now := last.Vertices[i], &reading.Vertices[i]
@@ -98,7 +98,7 @@ func follow(last protocol.TaskSample, reading task.Reading, interval time.Durati
 	if inside := reading.Inside; !moved && reading.Busy-last.Busy > interval*9/10 {
 		reading.Vertices[inside].Stuck = last.Vertices[inside].Stuck + interval
 	}
-	return reading.TaskSample
+	return reading
 }
 
 // extent returns nil if the task's input has no known end.

@@ -110,10 +110,11 @@ func TestSamplesCoverEveryTaskAndAllTheInput(t *testing.T) {
 }
 
 func TestASampleSaysWhatHasStoodStill(t *testing.T) {
-	last := protocol.TaskSample{Vertices: make([]protocol.VertexSample, 1)}
+	last := task.Reading{TaskSample: protocol.TaskSample{Vertices: make([]protocol.VertexSample, 1)}}
+	var turns int64
 	next := func(busy time.Duration, tally protocol.Tally, pending int64) protocol.VertexSample {
 		now := protocol.TaskSample{Busy: last.Busy + busy, Vertices: []protocol.VertexSample{{Tally: tally, Pending: pending}}}
-		last = follow(last, task.Reading{TaskSample: now}, time.Second)
+		last = follow(last, task.Reading{TaskSample: now, Turns: turns}, time.Second)
 		return protocol.VertexSample{
 			QuietIn: last.Vertices[0].QuietIn, QuietOut: last.Vertices[0].QuietOut, SinceOut: last.Vertices[0].SinceOut, Stuck: last.Vertices[0].Stuck,
 		}
@@ -138,5 +139,9 @@ func TestASampleSaysWhatHasStoodStill(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+	turns++
+	if polling := next(s, protocol.Tally{In: 9, Out: 9}, 0); polling.Stuck > 0 {
+		t.Errorf("a task that keeps looking for rows shows %+v", polling)
 	}
 }

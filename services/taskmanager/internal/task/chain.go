@@ -90,6 +90,8 @@ func (c *chain) build(vertex *plan.Vertex, keyed *state.Store) (*stage, error) {
 		}
 	}
 	s.sides = operator.NewSides(vertex, func(outlet *plan.Outlet) operator.Operator { return consumers[outlet] })
+	c.Gauge.inside.Store(s.gauge)
+	defer c.Gauge.inside.Store(nil)
 	made, err := c.newOperator(operator.Setup{
 		Vertex: vertex, State: keyed, Next: counted{consumers[vertex.Main], &s.gauge.out}, Sides: s.sides, Now: processingTime, Log: c.Log,
 	})

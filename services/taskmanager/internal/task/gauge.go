@@ -36,6 +36,8 @@ type Gauge struct {
 	watermark  atomic.Int64
 	flow       atomic.Uint32
 	stateBytes atomic.Int64
+	// turns counts the times that the task has said what it does next, which it does between any two steps.
+	turns atomic.Int64
 
 	mu         sync.Mutex
 	occupation occupation
@@ -84,7 +86,7 @@ func (g *Gauge) change(change func()) {
 
 // turnTo reads the occupation without the lock, since only the task changes it.
 func (g *Gauge) turnTo(next occupation) {
-	if next == g.occupation {
+	if g.turns.Add(1); next == g.occupation {
 		return
 	}
 	g.mu.Lock()
@@ -120,6 +122,8 @@ type Reading struct {
 	protocol.TaskSample
 	// Inside is the index of the vertex in which the task works, if it does.
 	Inside int
+	// Turns stands still only while the task is in one step, or one wait.
+	Turns int64
 }
 
 // Read takes the newest checkpoint whose output has been released.
@@ -132,7 +136,7 @@ func (g *Gauge) Read(committed protocol.CheckpointID) Reading {
 		Subtask: g.subtask, Busy: spent[working], Stalled: spent[stalled], Full: spent[full],
 		Idle: flow == exchange.Idle, Ended: flow == exchange.Ended, StateBytes: g.stateBytes.Load(),
 	}}
-	if !reading.Ended {
+	if reading.Turns = g.turns.Load(); !reading.Ended {
 		reading.Watermark = knownTime(g.watermark.Load())
 	}
 	for _, v := range g.vertices {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/neap-stream/neap/internal/protocol"
+	"github.com/neap-stream/neap/services/taskmanager/internal/operator"
 )
 
 const gaugedSpan = 20 * time.Second
@@ -60,6 +61,29 @@ func TestASinksRowsArePendingUntilTheirCheckpointIsCommitted(t *testing.T) {
 			if pending := r.gauges[1].Read(protocol.CheckpointID(committed)).Vertices[0].Pending; pending < want.least || pending > want.most {
 				t.Errorf("with checkpoint %d committed, %d rows are pending", committed, pending)
 			}
+		}
+	})
+}
+
+func TestAGaugeShowsWhichVertexIsSlowToOpen(t *testing.T) {
+	const chained = `name: copy
+vertices:
+  - {id: in, source: {file: {path: /in, format: csv}, columns: ts TIMESTAMP}}
+  - {id: slow, input: in, transform: {select: ts}}
+  - {id: out, input: slow, sink: {discard: {}}}
+`
+	runJob(t, chained, 1, func(t *testing.T, r *rig) {
+		open := r.operators
+		r.operators = func(setup operator.Setup) (operator.Operator, error) {
+			<-r.ctx.Done()
+			return open(setup)
+		}
+		r.produce(0, &timeline{length: 1}, 0, freshSplits("0")...)
+		r.after(time.Second)
+		before := r.gauges[0].Read(0)
+		r.after(gaugedSpan)
+		if now := r.gauges[0].Read(0); now.Vertices[now.Inside].ID != "slow" || now.Turns != before.Turns {
+			t.Errorf("the gauge went from %+v to %+v", before, now)
 		}
 	})
 }
