@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
@@ -160,8 +161,13 @@ func TestALaterRefusalIsLoggedAndOutlived(t *testing.T) {
 	if line := lines.await(t, "refuses"); !strings.Contains(line, "level=ERROR") || strings.Contains(line, "secret") {
 		t.Errorf("logged %s", line)
 	}
-	if err := conn.Check(); !errors.Is(err, bus.ErrDisconnected) || !errors.Is(err, bus.ErrRefused) {
-		t.Errorf("the readiness check says %v", err)
+	// An attempt may end before the server's reason arrives, and the next has it again.
+	for deadline := time.Now().Add(bustest.Patience); ; time.Sleep(10 * time.Millisecond) {
+		if err := conn.Check(); errors.Is(err, bus.ErrDisconnected) && errors.Is(err, bus.ErrRefused) {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("the readiness check says %v", err)
+		}
 	}
 	setPassword("secret1")
 	awaitConnection(t, conn, true)

@@ -115,7 +115,7 @@ func (a *autoscaler) scaleTo(count int) {
 	a.workers = a.workers[:count]
 }
 
-// publishEvenly goes by the clock, so it makes up for a pause.
+// publishEvenly goes by the clock. It does not make up for a long pause, since the burst would be a load of its own.
 func publishEvenly(t *testing.T, s *streams) chan<- int {
 	rates, ended := make(chan int), make(chan struct{})
 	t.Cleanup(func() { <-ended })
@@ -132,7 +132,7 @@ func publishEvenly(t *testing.T, s *streams) chan<- int {
 				return
 			}
 			now := time.Now()
-			for due, last = due+float64(rate)*now.Sub(last).Seconds(), now; float64(sent) < due; sent++ {
+			for due, last = due+float64(rate)*min(now.Sub(last), 200*time.Millisecond).Seconds(), now; float64(sent) < due; sent++ {
 				if err := s.Conn().Publish("load", []byte(`{"n":`+strconv.Itoa(sent)+`}`)); err != nil {
 					t.Errorf("publishing the load: %v", err)
 				}

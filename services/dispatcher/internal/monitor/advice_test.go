@@ -71,7 +71,7 @@ func TestNoWorkerIsAdvisedThatCouldNotBeUsed(t *testing.T) {
 		{"few streams", []stage{quickSource, with(slow, func(s *stage) { s.unkeyed = true })}, 2, 1, 2, "its rows come in 2 ordered streams"},
 		{"a bound", []stage{quickSource, with(slow, func(s *stage) { s.max = 4 })}, 64, 1, 4, "its parallelism is bounded at 4"},
 		{"one key", []stage{quickSource, with(slow, func(s *stage) { s.oneKey = true })}, 64, 1, 1, "it has no key-by"},
-		{"a busy key", []stage{quickSource, with(slow, func(s *stage) { s.hot = 0.9 })}, 64, 3, 3, "one subtask has most of its work"},
+		{"a busy key", []stage{quickSource, with(slow, func(s *stage) { s.hot = 0.9 })}, 64, 2, 2, "one subtask has most of its work"},
 		{"a slow system", []stage{quickSource, {id: "out", trueRate: 1000, accepts: 50}}, 64, 1, 1, "its sink's system takes rows no faster"},
 		// The chains on either side of one that cannot grow need no more than it lets through.
 		{"beside a bottleneck", []stage{{id: "in", trueRate: 200}, with(slow, func(s *stage) { s.oneKey = true }), {id: "out", trueRate: 110}}, 64, 1, 2, "it has no key-by"},
@@ -84,6 +84,16 @@ func TestNoWorkerIsAdvisedThatCouldNotBeUsed(t *testing.T) {
 				t.Errorf("the slots went through %v, want up to %d; the reason is %q", steps, c.want, reason)
 			}
 		})
+	}
+}
+
+func TestSlotsThatABusyKeyLeavesIdleAreGivenBack(t *testing.T) {
+	for hot, want := range map[float64]int{0.99: 2, 0.7: 5} {
+		w := newWorld(1)
+		w.add(1000, 1, quickSource, stage{id: "work", trueRate: 100, hot: hot})
+		if steps := w.obey(20*time.Minute, 0); !slices.Equal(steps, []int{1, 15, want}) {
+			t.Errorf("with %v of the rows in one key, the slots went through %v", hot, steps)
+		}
 	}
 }
 

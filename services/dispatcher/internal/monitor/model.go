@@ -69,8 +69,9 @@ func (m model) solve(utilization float64) []protocol.ChainAdvice {
 			advice[i].TrueRate = l.inRate / l.work
 		}
 		unlimited := subtasksFor(l.work * wanted[i] / utilization)
-		if l.skewed() { // Fewer would put more keys beside the busy one.
-			advice[i].Needed, advice[i].Limit = l.parallelism, limits[i].reason
+		if l.skewed() {
+			// Enough that the other keys add a tenth to the busy one's subtask, and two, so that the skew still shows.
+			advice[i].Needed, advice[i].Limit = max(2, subtasksFor(10*(l.work-l.busiest)/l.busiest)), limits[i].reason
 		}
 		if advice[i].Needed = min(advice[i].Needed, limits[i].subtasks); advice[i].Needed < unlimited && possible[i]/utilization > limits[i].speedUp {
 			advice[i].Limit = limits[i].reason
