@@ -65,11 +65,11 @@ func TestReferenceJobsCompile(t *testing.T) {
 }
 
 var (
-	yamlBlock    = regexp.MustCompile("(?ms)^ *```ya?ml\n(.*?)^ *```")
+	yamlBlock    = regexp.MustCompile("(?ms)^ *```yaml\n(.*?)^ *```")
 	startsAsList = regexp.MustCompile(`^(?:\s|#.*\n)*- `)
 )
 
-// A block is a whole job, or a list of vertices that is a whole graph.
+// A block marked yaml is a whole job, or a list of vertices that is a whole graph. Other YAML is marked yml.
 func TestDocumentedJobsCompile(t *testing.T) {
 	blocks := 0
 	for _, page := range append(glob(t, "../../docs/*.md"), "../../README.md") {
