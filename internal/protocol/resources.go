@@ -98,6 +98,6 @@ type ChainDemand struct {
 	// Keyed chains cannot share out one key's rows. OneKey ones have no other.
 	Keyed  bool `json:"keyed,omitempty"`
 	OneKey bool `json:"oneKey,omitempty"`
-	// Inputs lists the vertices that feed it.
+	// Inputs lists the outputs that feed it, as a job file names them.
 	Inputs []string `json:"inputs,omitempty"`
 }

@@ -34,6 +34,31 @@ func TestOneWindowSizesEveryChain(t *testing.T) {
 	}
 }
 
+func TestQueuesAndCombinersDoNotDistortATarget(t *testing.T) {
+	const arriving = 200.0
+	for name, c := range map[string]struct {
+		read   float64
+		output string
+		taker  load
+		want   int
+	}{
+		"a queue that fills":   {160, "in", load{inRate: 100, work: 2, pressed: true}, 6},
+		"a queue that empties": {50, "in", load{inRate: 100, work: 2, pressed: true}, 6},
+		"a combiner":           {arriving, "in", load{inRate: 0.1, work: 0.01}, 1},
+		"a side output":        {arriving, "in.errors", load{inRate: 20, work: 1}, 2},
+	} {
+		source := load{
+			ChainDemand: protocol.ChainDemand{Vertices: []string{"in"}, Min: 1, Max: 128}, inRate: c.read, work: 0.01,
+			counted: map[string]rates{"in": {out: c.read, bad: c.read / 10}},
+			input:   &input{SourceSample: protocol.SourceSample{Readers: 1, Backlog: new(int64)}, growth: arriving - c.read},
+		}
+		c.taker.ChainDemand = protocol.ChainDemand{Vertices: []string{"taker"}, Inputs: []string{c.output}, Min: 1, Max: 128, Keyed: true}
+		if got := newModel([]load{source, c.taker}, time.Minute, 0).solve(0.7)[1]; got.Needed != c.want {
+			t.Errorf("with %s the advice is %+v, want %d subtasks", name, got, c.want)
+		}
+	}
+}
+
 func TestANoisyLoadThatTriplesIsFollowedInThreeSteps(t *testing.T) {
 	for seed := range uint64(10) {
 		w := newWorld(seed)

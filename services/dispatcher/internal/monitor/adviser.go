@@ -56,7 +56,7 @@ func (a *adviser) observe(now time.Time, d *deployment, demand protocol.Demand, 
 	}
 }
 
-// close returns false until each task has been measured for about a window.
+// close returns false until each task has been measured for about a window, and no source has spent it all on handing over one batch.
 func (a *adviser) close(d *deployment, chains []protocol.ChainDemand, window time.Duration) (loads []load, closed bool) {
 	for t, opening := range a.opening {
 		if t.latest().elapsed-opening.elapsed <= max(0, window-protocol.SampleInterval/2) {
@@ -70,7 +70,11 @@ func (a *adviser) close(d *deployment, chains []protocol.ChainDemand, window tim
 				subtasks = append(subtasks, span{opening, t.latest()})
 			}
 		}
-		loads = append(loads, measure(chain, subtasks))
+		l := measure(chain, subtasks)
+		if l.input != nil && l.inRate == 0 && l.stalled {
+			return nil, false
+		}
+		loads = append(loads, l)
 	}
 	return loads, true
 }
@@ -81,7 +85,7 @@ func (a *adviser) decide(now time.Time, m model, demand protocol.Demand, policy 
 		a.slots = max(len(demand.Used), demand.Min)
 	}
 	a.slots = clamp(a.slots, demand)
-	if a.needed > a.slots*4/5 {
+	if !a.needsFewer() {
 		if a.lowSince = (time.Time{}); slotsFor(demand.Chains, m.solve(policy.ceiling())) > a.slots {
 			a.slots = a.needed
 		}
@@ -91,9 +95,13 @@ func (a *adviser) decide(now time.Time, m model, demand protocol.Demand, policy 
 		a.lowSince, a.lowPeak = a.openedAt, 0
 	}
 	if a.lowPeak = max(a.lowPeak, a.needed); now.Sub(a.lowSince) >= policy.ScaleDownDelay {
-		a.slots, a.lowSince = a.lowPeak, time.Time{}
+		if a.slots, a.lowSince = a.lowPeak, (time.Time{}); a.needsFewer() {
+			a.lowSince, a.lowPeak = now, a.needed
+		}
 	}
 }
+
+func (a *adviser) needsFewer() bool { return a.needed <= a.slots*4/5 }
 
 func clamp(slots int, demand protocol.Demand) int { return max(demand.Min, min(slots, demand.Max)) }
 

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"strings"
 	"time"
 
 	"github.com/neap-stream/neap/internal/protocol"
@@ -13,17 +14,19 @@ const saturated = 0.9
 type load struct {
 	protocol.ChainDemand
 	parallelism int
-	// inRate is the head's, and outRates is by vertex id.
-	inRate   float64
-	outRates map[string]float64
+	// inRate is the head's, and counted has what each vertex counted a second.
+	inRate  float64
+	counted map[string]rates
 	// work adds up the subtasks' busy shares, and so is how many subtasks' worth they did.
 	work, busiest float64
-	// pressed says that a subtask had no time to spare, and sinkBound that a sink took most of one's.
-	pressed, sinkBound bool
-	stateBytes         int64
+	// pressed says that a subtask had no time to spare, stalled that a later task took it all, and sinkBound that a sink took most.
+	pressed, stalled, sinkBound bool
+	stateBytes                  int64
 	// input is nil unless the head is a source.
 	input *input
 }
+
+type rates struct{ out, late, bad float64 }
 
 type input struct {
 	protocol.SourceSample
@@ -32,14 +35,16 @@ type input struct {
 }
 
 func measure(chain protocol.ChainDemand, subtasks []span) load {
-	l := load{ChainDemand: chain, parallelism: len(subtasks), outRates: map[string]float64{}}
+	l := load{ChainDemand: chain, parallelism: len(subtasks), counted: map[string]rates{}}
 	for _, s := range subtasks {
 		l.inRate += s.rate(s.tally(0).In)
 		for i, vertex := range chain.Vertices {
-			l.outRates[vertex] += s.rate(s.tally(i).Out)
+			sum, added := l.counted[vertex], s.tally(i)
+			l.counted[vertex] = rates{sum.out + s.rate(added.Out), sum.late + s.rate(added.Late), sum.bad + s.rate(added.Bad)}
 		}
 		l.work, l.busiest = l.work+s.busy(), max(l.busiest, s.busy())
 		l.pressed = l.pressed || s.busy()+s.stalled()+s.full() >= saturated
+		l.stalled = l.stalled || s.stalled() >= saturated
 		l.sinkBound = l.sinkBound || s.full() > s.busy() && s.busy()+s.full() >= saturated
 		l.stateBytes += s.to.StateBytes
 	}
@@ -55,6 +60,18 @@ func measure(chain protocol.ChainDemand, subtasks []span) load {
 		}
 	}
 	return l
+}
+
+// given is the rate of an output of one of the chain's vertices, such as "payments" or "payments.errors".
+func (l load) given(output string) float64 {
+	switch vertex, side, _ := strings.Cut(output, "."); side {
+	case "":
+		return l.counted[vertex].out
+	case "errors":
+		return l.counted[vertex].bad
+	default:
+		return l.counted[vertex].late
+	}
 }
 
 // targetRate is what a source should be able to read while its subtasks are at a utilization. Clearing a backlog may take all their time.

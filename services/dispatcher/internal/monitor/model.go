@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/neap-stream/neap/internal/protocol"
@@ -36,8 +37,27 @@ func newModel(loads []load, catchUp time.Duration, slotBudget int64) model {
 		for _, vertex := range l.Vertices {
 			m.chainOf[vertex] = i
 		}
+		// A chain with time to spare has dealt with all that it was given, though a combiner may still hold the rows.
+		// For one without, the difference is in its queues, up to a point.
+		var given float64
+		for _, output := range l.Inputs {
+			given += loads[m.producer(output)].given(output)
+		}
+		if l.pressed {
+			given /= mostQueued
+		}
+		loads[i].inRate = max(l.inRate, given)
 	}
 	return m
+}
+
+// mostQueued is how many times what it took a chain may have been given, before the rest is taken to be in combiners.
+const mostQueued = 4
+
+// producer returns the index of the chain that has an output.
+func (m model) producer(output string) int {
+	vertex, _, _ := strings.Cut(output, ".")
+	return m.chainOf[vertex]
 }
 
 // solve gives each chain's parallelism for a utilization.
@@ -54,8 +74,8 @@ func (m model) solve(utilization float64) []protocol.ChainAdvice {
 		if wanted[i] > limits[i].speedUp {
 			reach[i] = min(reach[i], limits[i].speedUp/wanted[i])
 		}
-		for _, vertex := range l.Inputs {
-			reach[m.chainOf[vertex]] = min(reach[m.chainOf[vertex]], reach[i])
+		for _, output := range l.Inputs {
+			reach[m.producer(output)] = min(reach[m.producer(output)], reach[i])
 		}
 	}
 	possible := m.propagate(func(source int) float64 { return wanted[source] * reach[source] })
@@ -99,14 +119,12 @@ func (m model) propagate(ofSource func(index int) float64) []float64 {
 			factors[i] = ofSource(i)
 			continue
 		}
-		var rate, changed float64
-		for _, vertex := range l.Inputs {
-			from := m.chainOf[vertex]
-			rate, changed = rate+m.loads[from].outRates[vertex], changed+m.loads[from].outRates[vertex]*factors[from]
-			factors[i] = max(factors[i], factors[from]) // It stands if only side outputs had rows.
+		var target float64
+		for _, output := range l.Inputs {
+			target += m.loads[m.producer(output)].given(output) * factors[m.producer(output)]
 		}
-		if rate > 0 {
-			factors[i] = changed / rate
+		if factors[i] = 1; l.inRate > 0 {
+			factors[i] = target / l.inRate
 		}
 	}
 	return factors
@@ -130,8 +148,8 @@ func (m model) limits() []limit {
 			lower(1, "it has no key-by, so one subtask takes all its rows")
 		case !l.Keyed:
 			fed := 0
-			for _, vertex := range l.Inputs {
-				fed += streams[m.chainOf[vertex]]
+			for _, output := range l.Inputs {
+				fed += streams[m.producer(output)]
 			}
 			lower(max(1, fed), fmt.Sprintf("its rows come in %s, and only a key-by divides one", count(max(1, fed), "ordered stream")))
 		}

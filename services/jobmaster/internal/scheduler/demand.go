@@ -15,7 +15,7 @@ func (s *Scheduler) Chains() []protocol.ChainDemand {
 			}
 		}
 		for _, edge := range chain.In {
-			demand.Inputs = append(demand.Inputs, edge.From.Vertex.ID)
+			demand.Inputs = append(demand.Inputs, edge.From.Name)
 		}
 		demands[i] = demand
 	}
