@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, bench]
+  build-tags: [integration, bench, soak, chaos]
   allow-parallel-runners: true
 
 formatters:

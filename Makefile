@@ -3,7 +3,7 @@ TESTFLAGS ?=
 # Property tests repeat exactly. Give another seed to explore.
 export RAPID_SEED ?= 1
 
-.PHONY: build run test integration bench lint generate
+.PHONY: build run test integration bench soak chaos fuzz dist image lint generate
 
 build: ## Build bin/neap, as the image has it.
 	CGO_ENABLED=0 GOWORK=off go build -trimpath -ldflags='-s -w' -o bin/neap ./cmd/neap
@@ -20,8 +20,23 @@ integration: ## Needs Docker: real Postgres and NATS, and Compose. The README li
 bench: ## Needs Linux, and nothing else running. See docs/performance.md.
 	go test -tags bench -count=1 -timeout 4h -v ./tests/bench $(TESTFLAGS)
 
+soak: ## Needs Linux and Docker. See docs/reliability.md.
+	go test -tags soak -count=1 -timeout 2h -v ./tests/soak $(TESTFLAGS)
+
+chaos: ## Needs Docker. See docs/reliability.md.
+	go test -tags chaos -count=1 -timeout 2h -v ./tests/chaos $(TESTFLAGS)
+
+fuzz: ## Run each fuzz target for FUZZTIME, which is 5m by default.
+	tools/fuzz
+
+dist: ## Build the release archives and their checksums in dist/. VERSION names the release.
+	tools/dist
+
+image: ## Build the image that the chart uses. IMAGE and VERSION name it.
+	tools/image
+
 lint: ## Needs golangci-lint.
-	go vet -tags integration,bench work
+	go vet -tags integration,bench,soak,chaos work
 	golangci-lint run ./... ./tests/... ./examples/fraud-detection/...
 
 generate: ## Regenerate the REST server and client, and the JSON Schema, from openapi/.
