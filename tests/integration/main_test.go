@@ -13,6 +13,7 @@ import (
 
 	"github.com/testcontainers/testcontainers-go"
 
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -30,12 +31,12 @@ func TestMain(m *testing.M) {
 
 func runWithPostgres(m *testing.M) (code int, err error) {
 	ctx := context.Background()
-	server, err := startPostgres(ctx, inMemory)
+	server, err := containers.StartPostgres(ctx, containers.InMemory)
 	defer func() { err = errors.Join(err, testcontainers.TerminateContainer(server)) }()
 	if err != nil {
 		return 0, err
 	}
-	if sharedPostgres, err = server.PortEndpoint(ctx, postgresPort, ""); err != nil {
+	if sharedPostgres, err = server.PortEndpoint(ctx, containers.PostgresPort, ""); err != nil {
 		return 0, err
 	}
 	return harness.Main(m), nil

@@ -12,6 +12,7 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -60,12 +61,12 @@ func (r *restartable) start() {
 
 func TestTasksRunOnWhilePostgresAndNATSRestart(t *testing.T) {
 	t.Parallel()
-	server, err := startPostgres(t.Context())
+	server, err := containers.StartPostgres(t.Context())
 	testcontainers.CleanupContainer(t, server)
 	harness.Must(t, err)
-	database, bus := makeRestartable(t, server, postgresPort), makeRestartable(t, runNATS(t), natsPort)
+	database, bus := makeRestartable(t, server, containers.PostgresPort), makeRestartable(t, containers.RunNATS(t), containers.NATSPort)
 	c := replicate(&cluster{
-		t: t, database: databaseURL(database.address, "postgres"),
+		t: t, database: containers.DatabaseURL(database.address, "postgres"),
 		Cluster: harness.Cluster{Sandbox: harness.NewSandbox(t), NATS: "nats://" + bus.address},
 	})
 	c.startMissing()

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/testcontainers/testcontainers-go"
 
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -52,17 +53,17 @@ func followAppended(d *sinkDatabase) func() ([]numbered, error) {
 
 func TestPostgresSinkIsExactThroughRescalesCrashesAndARestart(t *testing.T) {
 	t.Parallel()
-	server, err := startPostgres(t.Context())
+	server, err := containers.StartPostgres(t.Context())
 	testcontainers.CleanupContainer(t, server)
 	harness.Must(t, err)
-	database := makeRestartable(t, server, postgresPort)
-	d := sinkDatabaseAt(t, databaseURL(database.address, "postgres"), numberedTables)
+	database := makeRestartable(t, server, containers.PostgresPort)
+	d := sinkDatabaseAt(t, containers.DatabaseURL(database.address, "postgres"), numberedTables)
 	gate := harness.NewProxy(t, func() string { return database.address })
 	source, publish := startStreams(t, nil).addNumberedInput()
 
 	pipeline{
 		job: numberedJob(source, `postgres: {url: "${secret:DB}", table: appended}`, `postgres: {url: "${secret:DB}", table: latest, upsert-key: k}`),
-		env: []string{"NEAP_SECRET_DB=" + databaseURL(gate.Address, "postgres")}, gate: gate, publish: publish,
+		env: []string{"NEAP_SECRET_DB=" + containers.DatabaseURL(gate.Address, "postgres")}, gate: gate, publish: publish,
 		received: followAppended(d),
 		restart: func() {
 			database.stop()

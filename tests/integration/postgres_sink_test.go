@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/neap-stream/neap/internal/protocol"
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -40,7 +41,7 @@ func (d *sinkDatabase) giveURL(url string) { d.Env = []string{"NEAP_SECRET_DB=" 
 func (d *sinkDatabase) giveNewRole() string {
 	role := "role_" + protocol.RandomHex(6)
 	execute(d.t, d.psql, "CREATE ROLE "+role+" LOGIN PASSWORD 'hunter2'")
-	d.giveURL(strings.Replace(d.url, postgresLogin, role+":hunter2", 1))
+	d.giveURL(strings.Replace(d.url, containers.PostgresLogin, role+":hunter2", 1))
 	return role
 }
 
@@ -224,7 +225,7 @@ func TestPostgresSinkListsAllThatIsWrongWithItsTable(t *testing.T) {
 		`CREATE UNIQUE INDEX ON public."Alerts" (card)`,
 		"may not create; run CREATE TABLE IF NOT EXISTS public.neap_progress (")
 
-	d.giveURL(strings.Replace(d.url, postgresLogin, role+":hunter2x", 1))
+	d.giveURL(strings.Replace(d.url, containers.PostgresLogin, role+":hunter2x", 1))
 	d.requireFailure(postgresJob(source, "table: alerts"), "cannot log in to database", "check the user and the password")
 }
 

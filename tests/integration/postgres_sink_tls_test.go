@@ -15,6 +15,7 @@ import (
 
 	"github.com/testcontainers/testcontainers-go"
 
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -37,17 +38,17 @@ func postgresCertificate(t *testing.T, name string) (certificate, key string) {
 func TestPostgresSinkVerifiesTheServerAndShowsItsOwnCertificate(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	server, err := startPostgres(ctx, inMemory)
+	server, err := containers.StartPostgres(ctx, containers.InMemory)
 	testcontainers.CleanupContainer(t, server)
 	harness.Must(t, err)
-	address, err := server.PortEndpoint(ctx, postgresPort, "")
+	address, err := server.PortEndpoint(ctx, containers.PostgresPort, "")
 	harness.Must(t, err)
-	d := sinkDatabaseAt(t, databaseURL(address, "postgres"), `
+	d := sinkDatabaseAt(t, containers.DatabaseURL(address, "postgres"), `
 		CREATE FUNCTION client() RETURNS text LANGUAGE sql AS 'SELECT client_dn FROM pg_stat_ssl WHERE pid = pg_backend_pid()';
 		CREATE TABLE t (i bigint, client text DEFAULT client())`)
 	serverCert, serverKey := postgresCertificate(t, "db.test")
 	clientCert, clientKey := postgresCertificate(t, "job")
-	d.giveURL(strings.Replace(d.url, postgresLogin, "neap", 1))
+	d.giveURL(strings.Replace(d.url, containers.PostgresLogin, "neap", 1))
 	d.Env = append(d.Env, "NEAP_SECRET_PASSWORD=secret", "NEAP_SECRET_CA="+serverCert, "NEAP_SECRET_CERT="+clientCert, "NEAP_SECRET_KEY="+clientKey)
 	jobWith := func(tls string) string {
 		return postgresJob(sequenceOf(1, "i"), "table: t, password: '${secret:PASSWORD}', tls: {"+tls+"}")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/neap-stream/neap/internal/store"
 	"github.com/neap-stream/neap/internal/store/postgres"
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -50,18 +51,18 @@ func relay(caller net.Conn, address *string) {
 
 func TestPostgresStoreOutlastsARestart(t *testing.T) {
 	ctx := t.Context()
-	server, err := startPostgres(ctx)
+	server, err := containers.StartPostgres(ctx)
 	testcontainers.CleanupContainer(t, server)
 	harness.Must(t, err)
 	var target atomic.Pointer[string]
 	aimAtServer := func() {
-		address, err := server.PortEndpoint(ctx, postgresPort, "")
+		address, err := server.PortEndpoint(ctx, containers.PostgresPort, "")
 		harness.Must(t, err)
 		target.Store(&address)
 	}
 	aimAtServer()
 	front := forward(t, &target)
-	url := databaseURL(front, "postgres")
+	url := containers.DatabaseURL(front, "postgres")
 	s, fence := storeWithJob(t, url)
 	docker, err := testcontainers.NewDockerClientWithOpts(ctx)
 	harness.Must(t, err)

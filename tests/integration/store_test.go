@@ -17,6 +17,7 @@ import (
 	"github.com/neap-stream/neap/internal/store/postgres"
 	"github.com/neap-stream/neap/internal/store/storetest"
 	"github.com/neap-stream/neap/migrations"
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -109,7 +110,7 @@ func TestPostgresBlockedMigrationObeysItsContext(t *testing.T) {
 func TestPostgresSchemaErrors(t *testing.T) {
 	ctx, url := t.Context(), newDatabase(t)
 	s, psql := openStore(t, url), connect(t, url)
-	expectError(t, postgres.Migrate(ctx, strings.Replace(url, postgresLogin, "neap:wrong", 1)), false, "refused the login")
+	expectError(t, postgres.Migrate(ctx, strings.Replace(url, containers.PostgresLogin, "neap:wrong", 1)), false, "refused the login")
 	expectError(t, postgres.Migrate(ctx, url+"missing"), false, "is missing")
 	expectError(t, postgres.Migrate(ctx, url+"?sslmode=require"), false, "TLS")
 

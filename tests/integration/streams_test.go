@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/testcontainers/testcontainers-go"
 
+	"github.com/neap-stream/neap/tests/containers"
 	"github.com/neap-stream/neap/tests/harness"
 )
 
@@ -27,8 +28,8 @@ type streams struct {
 // startStreams takes further flags of the server, and the test's own login if those call for one.
 func startStreams(t *testing.T, flags []string, login ...nats.Option) *streams {
 	t.Helper()
-	server := runNATS(t, testcontainers.WithCmd(append([]string{"--jetstream"}, flags...)...))
-	s := &streams{restartable: makeRestartable(t, server, natsPort)}
+	server := containers.RunNATS(t, testcontainers.WithCmd(append([]string{"--jetstream"}, flags...)...))
+	s := &streams{restartable: makeRestartable(t, server, containers.NATSPort)}
 	s.url = "nats://" + s.address
 	conn, err := nats.Connect(s.url, append(login, nats.Timeout(harness.Patience), nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond))...)
 	harness.Must(t, err)
