@@ -1,11 +1,11 @@
-# One image for every service. Build it from the repository's root:
-#   docker build -f deployments/Dockerfile -t neap .
+# One image for every service. `make image` builds it, with the repository's root as its context.
 FROM golang:1.26 AS build
 WORKDIR /src
 ENV CGO_ENABLED=0 GOWORK=off
 COPY . .
+ARG VERSION
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    go build -trimpath -ldflags='-s -w' -o /image/usr/local/bin/neap ./cmd/neap
+    go build -trimpath -ldflags="-s -w -X github.com/neap-stream/neap/internal/cli.version=$VERSION" -o /image/usr/local/bin/neap ./cmd/neap
 # A new volume takes the mode of the folder that it is mounted on, so these must suit any user.
 RUN mkdir -m 1777 /image/checkpoints /image/data /image/tmp && \
     mkdir -p /image/etc/ssl/certs && cp /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ && \

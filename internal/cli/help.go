@@ -29,6 +29,7 @@ var otherNames = map[string][]string{
 	"rescale":      {"scale"},
 	"submit":       {"apply", "deploy", "start"},
 	"upgrade":      {"update"},
+	"example":      {"examples", "init", "new", "template"},
 	"validate":     {"check", "lint"},
 	"taskmanager":  {"worker"},
 	"rest-gateway": {"gateway"},

@@ -38,6 +38,7 @@ func commands(functions []sdk.Registration) []*cobra.Command {
 		newTaskManagerCommand(functions),
 		newHealthCommand(),
 		newClusterCommand(),
+		newExampleCommand(),
 		newValidateCommand(),
 		newSubmitCommand(),
 		newListCommand(),
@@ -73,7 +74,8 @@ func newRoot(commands []*cobra.Command) *cobra.Command {
 	root := &cobra.Command{
 		Use:  "neap",
 		Long: "Neap runs stateful stream jobs that use whatever workers exist.",
-		Example: `  neap run job.yaml          # one job, with nothing installed
+		Example: `  neap example > job.yaml    # a job to start from
+  neap run job.yaml          # one job, with nothing installed
   neap serve                 # or a cluster; then, in another terminal:
   neap submit job.yaml       # prints the job's id
   neap status ID --watch
