@@ -129,15 +129,16 @@ func TestPostgresSchemaErrors(t *testing.T) {
 	execute(t, psql, keep)
 	harness.Must(t, postgres.Migrate(ctx, url))
 
-	// A migration that fails applies nothing, and the other remedy runs it again.
+	// The other remedy runs the migration again. One that fails applies nothing, and leaves no mark.
 	for version := migrations.Latest; version >= 1; version-- {
 		execute(t, psql, migration(t, version, "down"))
 	}
+	execute(t, psql, "UPDATE schema_migrations SET version = 1, dirty = true")
+	expectError(t, postgres.Migrate(ctx, url), false, redo)
 	execute(t, psql, redo+"CREATE TABLE checkpoints ()")
 	expectError(t, s.Ping(ctx), false, "the dispatcher migrates the database")
 	expectError(t, postgres.Migrate(ctx, url), false, "already exists")
-	expectError(t, postgres.Migrate(ctx, url), false, redo)
-	execute(t, psql, "DROP TABLE checkpoints;"+redo)
+	execute(t, psql, "DROP TABLE checkpoints")
 	harness.Must(t, postgres.Migrate(ctx, url))
 
 	execute(t, psql, "UPDATE schema_migrations SET version = 700")

@@ -113,12 +113,13 @@ func (s server) checkSchema(version int, dirty bool) error {
 	return nil
 }
 
+// dirtySchema is for the mark that golang-migrate's own command leaves. [Migrate] leaves none.
 func (s server) dirtySchema(version int) error {
 	retry := "DELETE FROM schema_migrations;"
 	if version > 1 {
 		retry = fmt.Sprintf("UPDATE schema_migrations SET version = %d, dirty = false;", version-1)
 	}
-	return fmt.Errorf("%s is dirty at schema version %d: unless a dispatcher is migrating it now, a migration was interrupted, "+
-		"and applied either wholly or not at all. Look with psql: if the database has what migrations/%06d_*.up.sql creates, run %q; "+
+	return fmt.Errorf("%s is dirty at schema version %d: a migration by another program was interrupted or is under way, "+
+		"and applies either wholly or not at all. Look with psql: if the database has what migrations/%06d_*.up.sql creates, run %q; "+
 		"otherwise run %q. Then start the dispatcher again", s, version, version, "UPDATE schema_migrations SET dirty = false;", retry)
 }

@@ -5,10 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math"
 	"net"
-	"time"
+	"strings"
 
 	"github.com/golang-migrate/migrate/v4"
 	"github.com/golang-migrate/migrate/v4/database"
@@ -20,12 +21,9 @@ import (
 	"github.com/neap-stream/neap/migrations"
 )
 
-// migrationGrace is how long a migration may go on after its context has ended.
-// Cutting one short leaves the schema dirty.
-const migrationGrace = 3 * time.Second
-
 // Migrate brings the database's schema to this build's version. Processes that
-// call it at once take turns. [IsTransient] says whether to try again after an error.
+// call it at once take turns, and one that is interrupted leaves a whole version for the next
+// to go on from. [IsTransient] says whether to try again after an error.
 func Migrate(ctx context.Context, url string) error {
 	config, err := parseURL(url)
 	if err != nil {
@@ -34,9 +32,8 @@ func Migrate(ctx context.Context, url string) error {
 	server := serverOf(config)
 
 	// golang-migrate takes no context, so it is stopped by closing its sockets.
-	sockets, closeSockets := context.WithCancel(context.WithoutCancel(ctx))
+	sockets, closeSockets := context.WithCancel(ctx)
 	defer closeSockets()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(migrationGrace, closeSockets) })()
 	config.ConnConfig.DialFunc = closingWith(sockets, config.ConnConfig.DialFunc)
 
 	db := stdlib.OpenDB(*config.ConnConfig)
@@ -76,7 +73,7 @@ func migrateUp(db *sql.DB) (version int, dirty bool, err error) {
 		return 0, false, err
 	}
 	defer target.Close()
-	migrator, err := migrate.NewWithInstance("iofs", source, "pgx5", target)
+	migrator, err := migrate.NewWithInstance("iofs", source, "pgx5", &atomicSteps{Driver: target})
 	if err != nil {
 		return 0, false, err
 	}
@@ -93,6 +90,25 @@ func migrateUp(db *sql.DB) (version int, dirty bool, err error) {
 		return target.Version()
 	}
 	return 0, false, err
+}
+
+// atomicSteps records each version in the transaction that applies it. By itself, golang-migrate
+// marks the version dirty before and clean after, and a crash in between needs a person.
+type atomicSteps struct {
+	database.Driver
+	next int
+}
+
+// SetVersion is called before each Run with the version that it leads to, and again after it.
+func (s *atomicSteps) SetVersion(version int, _ bool) error {
+	s.next = version
+	return nil
+}
+
+// Run sends one query, whose statements Postgres runs as one transaction.
+func (s *atomicSteps) Run(migration io.Reader) error {
+	record := fmt.Sprintf("\n; DELETE FROM schema_migrations; INSERT INTO schema_migrations (version, dirty) VALUES (%d, false)", s.next)
+	return s.Driver.Run(io.MultiReader(migration, strings.NewReader(record)))
 }
 
 // driverError digs out the cause, which golang-migrate's errors do not unwrap to.
