@@ -7,12 +7,13 @@ import (
 	"testing"
 
 	"github.com/neap-stream/neap/tests/harness"
+	"github.com/neap-stream/neap/tests/harness/compose"
 )
 
 // requireOwnCallersOnly checks the gateway, which has no token, from another container and as a rebound name.
-func requireOwnCallersOnly(t *testing.T, project *project, gateway *harness.Gateway) {
+func requireOwnCallersOnly(t *testing.T, project *compose.Project, gateway *harness.Gateway) {
 	t.Helper()
-	project.run("exec", "-T", "nats", "wget", "-q", "-O", "/dev/null", "http://rest-gateway:8081/jobs/overview")
+	project.Run("exec", "-T", "nats", "wget", "-q", "-O", "/dev/null", "http://rest-gateway:8081/jobs/overview")
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, gateway.URL+"/jobs/overview", nil)
 	harness.Must(t, err)
 	request.Host = "rebound.example"

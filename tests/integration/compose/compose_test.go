@@ -12,6 +12,7 @@ import (
 
 	"github.com/neap-stream/neap/internal/api"
 	"github.com/neap-stream/neap/tests/harness"
+	"github.com/neap-stream/neap/tests/harness/compose"
 )
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
@@ -19,27 +20,27 @@ func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 func TestComposeRunsScalesAndResumesTheExample(t *testing.T) {
 	sandbox := harness.NewSandbox(t)
 	workload := harness.Synthetic(sandbox)
-	project := newProject(t, sandbox.Dir)
+	project := compose.NewProject(t, sandbox.Dir)
 
-	gateway := project.up("--build")
+	gateway := project.Up("--build")
 	job := gateway.OnlyJob()
 	job.AwaitParallelism(2)
 	requireOwnCallersOnly(t, project, gateway)
-	printed := project.follow("taskmanager")
+	printed := follow(t, project, "taskmanager")
 	job.AwaitWhileAlive("printed rows", func() bool { return len(printed.lines()) >= 20 })
 
 	// Down and up, with every printed row in hand: together they must be the example's output, with no gap or repeat.
-	project.run("down")
+	project.Run("down")
 	rows := printed.wait()
-	gateway = project.up()
+	gateway = project.Up()
 	job = requireResumed(t, gateway, job)
-	printed = project.follow("taskmanager")
+	printed = follow(t, project, "taskmanager")
 	job.AwaitWhileAlive("more printed rows", func() bool { return len(printed.lines()) >= 50 })
 	requireStartOfExample(t, sandbox, append(rows, printed.lines()...))
 
 	for _, taskmanagers := range []int{3, 1} {
 		began := time.Now()
-		project.run("up", "--detach", "--scale", fmt.Sprint("taskmanager=", taskmanagers))
+		project.Run("up", "--detach", "--scale", fmt.Sprint("taskmanager=", taskmanagers))
 		job.AwaitParallelism(2 * taskmanagers)
 		t.Logf("parallelism %d after %s", 2*taskmanagers, time.Since(began).Round(time.Millisecond))
 	}
@@ -57,8 +58,8 @@ func TestComposeRunsScalesAndResumesTheExample(t *testing.T) {
 	requirePageViews(t, sandbox, project, gateway)
 	job.AwaitParallelism(2)
 
-	project.run("down")
-	gateway = project.up()
+	project.Run("down")
+	gateway = project.Up()
 	gateway.AwaitJobs(3)
 	requireResumed(t, gateway, job)
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/neap-stream/neap/tests/harness"
+	"github.com/neap-stream/neap/tests/harness/compose"
 )
 
 // requirePageViews follows the docs' walk through JetStream, and compares the first total with the stream that it came from.
-func requirePageViews(t *testing.T, sandbox *harness.Sandbox, project *project, gateway *harness.Gateway) {
+func requirePageViews(t *testing.T, sandbox *harness.Sandbox, project *compose.Project, gateway *harness.Gateway) {
 	t.Helper()
-	url := project.run("port", "nats", "4222")
+	url := project.Run("port", "nats", "4222")
 	ends := sandbox.StartBinary(harness.BuildAsUser(t, ".", "./examples/page-views"), "-nats", url)
 	ends.AwaitLog("publishing")
 	job := gateway.Submit(harness.InRepository(t, "examples/page-views/job.yaml"), nil)
