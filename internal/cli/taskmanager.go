@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"runtime"
 
@@ -30,17 +32,12 @@ func newTaskManagerCommand(functions []sdk.Registration) *cobra.Command {
 			if err := checkSlots(config.Slots, 1); err != nil {
 				return err
 			}
-			opened, err := flags.open(cmd, config.NATS)
-			if err != nil {
-				return err
-			}
-			defer opened.listener.Close()
-			config.Listener, config.TLS, config.Log, config.Token = opened.listener, opened.tls, opened.log, flags.token
-			if config.Advertise, err = ops.Advertise(config.Listener, config.Advertise); err != nil {
-				return err
-			}
 			config.Stdout, config.StateBudget, config.Profiles = cmd.OutOrStdout(), budget.apply(), flags.pprof
-			return taskmanager.Run(cmd.Context(), config)
+			for {
+				if readdressed, err := runTaskManager(cmd, &flags, config); err != nil || !readdressed {
+					return err
+				}
+			}
 		},
 	}
 	flags.register(cmd, freeLoopbackPort, "data from other taskmanagers, health and metrics", metricsGuarded)
@@ -52,6 +49,28 @@ func newTaskManagerCommand(functions []sdk.Registration) *cobra.Command {
 	cmd.Flags().StringVar(&config.Advertise, "advertise", "", "`host[:port]` at which other taskmanagers reach this one (default: from --listen)")
 	cmd.Flags().DurationVar(&config.DrainTimeout, "drain-timeout", taskmanager.DefaultDrainTimeout, "how long to wait, on shutdown, for jobs to move off")
 	return cmd
+}
+
+// runTaskManager runs one taskmanager. Its address is part of each of its slots, so if the machine gets another
+// it drains, and the process is to join again as a new one.
+func runTaskManager(cmd *cobra.Command, flags *serviceFlags, config taskmanager.Config) (readdressed bool, err error) {
+	opened, err := flags.open(cmd, config.NATS)
+	if err != nil {
+		return false, err
+	}
+	defer opened.listener.Close()
+	config.Listener, config.TLS, config.Log, config.Token = opened.listener, opened.tls, opened.log, flags.token
+	given := config.Advertise
+	if config.Advertise, err = ops.Advertise(config.Listener, given); err != nil {
+		return false, err
+	}
+	ctx, stopWatching := ops.UntilReaddressed(cmd.Context(), config.Listener, given, config.Advertise)
+	defer stopWatching()
+	err = taskmanager.Run(ctx, config)
+	if readdressed = errors.Is(context.Cause(ctx), ops.ErrReaddressed) && cmd.Context().Err() == nil; readdressed && err == nil {
+		config.Log.Warn("this machine's address has changed; joining again as a new taskmanager", "was", config.Advertise)
+	}
+	return readdressed, err
 }
 
 func registerSlots(cmd *cobra.Command, slots *int, note string) {

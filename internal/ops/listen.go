@@ -45,14 +45,12 @@ func ownAddress() (net.IP, error) {
 		return nil, errors.Join(errors.New("cannot find this machine's address; give it with --advertise"), err)
 	}
 	best := net.IPv4(127, 0, 0, 1)
-	for _, address := range addresses {
-		network, ok := address.(*net.IPNet)
+	for _, ip := range globalIPs(addresses) {
 		switch {
-		case !ok || !network.IP.IsGlobalUnicast():
-		case network.IP.To4() != nil:
-			return network.IP, nil
+		case ip.To4() != nil:
+			return ip, nil
 		case best.IsLoopback():
-			best = network.IP
+			best = ip
 		}
 	}
 	return best, nil
