@@ -38,7 +38,7 @@ type Machine struct {
 
 // NewMachine returns a dispatcher that does not lead yet.
 func NewMachine(id string, options Options) *Machine {
-	m := &Machine{options: options, monitor: monitor.New(options.Advice)}
+	m := &Machine{options: options, monitor: monitor.New(options.Advice, options.Retention)}
 	m.keeper = lease.NewKeeper[Env](id, &m.turn, (*leaseListener)(m))
 	return m
 }

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -66,7 +67,7 @@ func TestANewMonitorDoesNotTakeATasksLifeForItsPresent(t *testing.T) {
 	w := newWorld(1)
 	p := w.add(1000, 1, quickSource)
 	w.pass(time.Minute)
-	w.Monitor, p.arrival = New(testPolicy), 10
+	w.Monitor, p.arrival = New(testPolicy, 0), 10
 	if w.pass(time.Second); len(w.inspect(p, 0).Vertices) > 0 {
 		t.Errorf("one sample gave %+v", w.inspect(p, 0))
 	}
@@ -87,6 +88,47 @@ func TestATimelineIsBoundedAndForgotten(t *testing.T) {
 	w.Hear(w.now.Add(memory+time.Minute), protocol.Announcement{})
 	if len(w.Monitor.jobs) > 0 {
 		t.Error("a job that is no longer heard of is kept")
+	}
+}
+
+// runAndEnd gives a job a timeline, and then its result.
+func (w *world) runAndEnd(id protocol.JobID) *pipeline {
+	p := w.add(100, 1, quickSource)
+	p.run.Job = id
+	w.pass(3 * time.Second)
+	w.jobs = nil
+	w.Hear(w.now, protocol.Demand{Run: p.run, Result: &protocol.Result{}})
+	return p
+}
+
+func TestAnEndedJobsTimelineGoesWithItsRow(t *testing.T) {
+	w := newWorld(1)
+	w.Monitor = New(testPolicy, time.Minute)
+	p := w.runAndEnd("ended")
+	heartbeatAfter := func(span time.Duration) {
+		w.now = w.now.Add(span)
+		w.Hear(w.now, protocol.Announcement{})
+	}
+	if heartbeatAfter(time.Minute); len(w.inspect(p, time.Hour).Timeline) == 0 {
+		t.Error("the timeline has gone within the retention")
+	}
+	if heartbeatAfter(time.Second); len(w.Monitor.jobs) > 0 {
+		t.Error("the job is kept past the retention")
+	}
+	w.Hear(w.now, p.second(w.random))
+	if heartbeatAfter(time.Minute); len(w.Monitor.jobs) > 0 {
+		t.Error("a late sample has brought the job back to stay")
+	}
+}
+
+func TestOnlyTheLatestEndedJobsAreRemembered(t *testing.T) {
+	w := newWorld(1)
+	var ended []*pipeline
+	for i := range 2 * mostEnded {
+		ended = append(ended, w.runAndEnd(protocol.JobID(strconv.Itoa(i))))
+	}
+	if len(w.Monitor.jobs) != mostEnded || len(w.inspect(ended[mostEnded], time.Hour).Timeline) == 0 {
+		t.Errorf("%d jobs are remembered, want the latest %d", len(w.Monitor.jobs), mostEnded)
 	}
 }
 

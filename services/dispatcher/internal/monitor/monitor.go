@@ -5,6 +5,7 @@
 package monitor
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 const (
 	// memory is how long a job is remembered after it was last heard of.
 	memory = time.Hour
+	// mostEnded bounds the ended jobs that are remembered, however many end within that time.
+	mostEnded = 100
 	// staleAfter is how long a task's sample stands for what it is doing.
 	staleAfter = 5 * protocol.SampleInterval
 )
@@ -22,12 +25,20 @@ const (
 type Monitor struct {
 	policy Policy
 	jobs   map[protocol.Run]*job
+	// ended has the oldest first. Each is remembered for afterlife.
+	ended     []ending
+	afterlife time.Duration
 	// slotsEach is the size of the last taskmanager to be heard of.
 	slotsEach int
 	// lingering is the most slots that were advised when a job ended, until lingerUntil.
 	lingering   int
 	lingerUntil time.Time
 	forgetAt    time.Time
+}
+
+type ending struct {
+	run protocol.Run
+	at  time.Time
 }
 
 // job is one run, as far as it has been heard of.
@@ -40,9 +51,10 @@ type job struct {
 	adviser       adviser
 }
 
-// New returns a monitor that has heard nothing.
-func New(policy Policy) *Monitor {
-	return &Monitor{policy: policy.withDefaults(), jobs: map[protocol.Run]*job{}, slotsEach: 1}
+// New returns a monitor that has heard nothing. retention is how long the store keeps an ended job, or zero for ever.
+// Nobody can ask about one after that.
+func New(policy Policy, retention time.Duration) *Monitor {
+	return &Monitor{policy: policy.withDefaults(), jobs: map[protocol.Run]*job{}, afterlife: min(memory, cmp.Or(retention, memory)), slotsEach: 1}
 }
 
 // Hear takes any message to the dispatchers.
@@ -55,10 +67,23 @@ func (m *Monitor) Hear(now time.Time, message protocol.Message) {
 	case protocol.Sample:
 		m.job(now, message.Run).hear(now, message, m.policy)
 	}
-	if !now.Before(m.forgetAt) {
-		m.forgetAt = now.Add(time.Minute)
-		maps.DeleteFunc(m.jobs, func(_ protocol.Run, j *job) bool { return now.Sub(j.heardAt) > memory })
+	m.forget(now)
+}
+
+func (m *Monitor) forget(now time.Time) {
+	for len(m.ended) > mostEnded || (len(m.ended) > 0 && now.Sub(m.ended[0].at) > m.afterlife) {
+		delete(m.jobs, m.ended[0].run)
+		m.ended = m.ended[1:]
 	}
+	if now.Before(m.forgetAt) {
+		return
+	}
+	m.forgetAt = now.Add(time.Minute)
+	maps.DeleteFunc(m.jobs, func(_ protocol.Run, j *job) bool {
+		// One that never said what it needs has no timeline. It may be the last word from a job that was forgotten.
+		undescribed := !j.ended() && len(j.demand.Chains) == 0
+		return now.Sub(j.heardAt) > memory || (undescribed && now.Sub(j.heardAt) > staleAfter)
+	})
 }
 
 func (m *Monitor) job(now time.Time, run protocol.Run) *job {
@@ -74,13 +99,14 @@ func (m *Monitor) hearDemand(now time.Time, demand protocol.Demand) {
 	if demand.Stamp.Before(j.demand.Stamp) || j.ended() {
 		return
 	}
-	if demand.Result != nil {
+	switch {
+	case demand.Result != nil:
 		m.linger(now)
-		j.current, j.next = nil, nil
-	} else if len(demand.Chains) == 0 { // A jobmaster that is taking over has yet to read the job.
-		return
+		*j = job{heardAt: now, demand: protocol.Demand{Result: demand.Result}, timeline: j.timeline}
+		m.ended = append(m.ended, ending{run: demand.Run, at: now})
+	case len(demand.Chains) > 0: // A jobmaster that is taking over has yet to read the job.
+		j.demand = demand
 	}
-	j.demand = demand
 }
 
 func (j *job) ended() bool { return j.demand.Result != nil }

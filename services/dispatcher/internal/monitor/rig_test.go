@@ -57,7 +57,7 @@ type world struct {
 }
 
 func newWorld(seed uint64) *world {
-	return &world{Monitor: New(testPolicy), now: epoch, random: rand.New(rand.NewPCG(seed, 0))}
+	return &world{Monitor: New(testPolicy, 0), now: epoch, random: rand.New(rand.NewPCG(seed, 0))}
 }
 
 func (w *world) add(arrival float64, slots int, stages ...stage) *pipeline {
