@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/neap-stream/neap/internal/batch"
 	"github.com/neap-stream/neap/internal/confine"
@@ -24,6 +26,8 @@ const (
 	// part of it because a job may resume with another path.
 	commitVersion = 1
 	partPrefix    = "part-"
+	// sweepInterval is how often a commit looks for what a thawed taskmanager has written since the recovery.
+	sweepInterval = time.Minute
 )
 
 // partNumbers matches what follows the vertex in a name. It takes exactly three
@@ -39,6 +43,8 @@ type sink struct {
 	// prefix starts the final name of every file of this run and vertex.
 	prefix     string
 	deployment protocol.DeploymentID
+	// sweptAt is nil until the recovery has committed what older deployments were owed.
+	sweptAt atomic.Pointer[time.Time]
 }
 
 // NewSink returns a sink that writes into a folder of files.
@@ -72,6 +78,9 @@ func (s *sink) Open(subtask int) (connector.Writer, error) {
 func (s *sink) Commit(commits [][]byte) error {
 	var folders []string
 	for _, commit := range commits {
+		if err := connector.RefuseNewer("the checkpoint's output for "+s.folder, connector.VersionAfter("", commit), commitVersion); err != nil {
+			return err
+		}
 		if len(commit) == 0 || commit[0] != commitVersion || !strings.HasPrefix(filepath.Base(string(commit[1:])), partPrefix) {
 			return permanentf("the checkpoint lists output for %s that this version's file sink did not write; "+
 				"resume with the version and the kind of sink that saved it, or start the job afresh", s.folder)
@@ -89,6 +98,9 @@ func (s *sink) Commit(commits [][]byte) error {
 		if err := s.within.SyncDir(folder); err != nil {
 			return outputError(err)
 		}
+	}
+	if last := s.sweptAt.Load(); last != nil && time.Since(*last) >= sweepInterval {
+		_ = s.sweep() // The output is committed, and the next sweep tries again.
 	}
 	return nil
 }
@@ -112,6 +124,11 @@ func (s *sink) Recover(commits [][]byte) error {
 	if err := s.within.MkdirAll(s.folder); err != nil {
 		return outputError(err)
 	}
+	return s.sweep()
+}
+
+func (s *sink) sweep() error {
+	s.sweptAt.Store(new(time.Now()))
 	entries, err := s.within.ReadDir(s.folder)
 	if err != nil {
 		return outputError(err)

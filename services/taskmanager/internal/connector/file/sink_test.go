@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -135,6 +137,24 @@ func TestRecoveryFinishesAPartialCommitAndSweepsTheRest(t *testing.T) {
 	})
 }
 
+func TestALaterCommitSweepsWhatAThawedWriterLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		folder := t.TempDir()
+		zombie, sink := openWriter(t, newSink(folder, "r", "out", 1), 0), newSink(folder, "r", "out", 2)
+		must(t, sink.Recover(nil))
+		prepare(t, zombie, 1)
+		w := openWriter(t, sink, 0)
+		commit := prepare(t, w, 2)
+		prepare(t, w, 3)
+		time.Sleep(time.Minute)
+		must(t, sink.Commit([][]byte{commit}))
+		wantContents(t, folder, map[string]string{
+			"part-r-out-00000002-00000-0000000000.csv":  "n\n2\n",
+			".part-r-out-00000002-00000-0000000001.csv": "n\n3\n",
+		})
+	})
+}
+
 func TestRecoveryKeepsWhatIsNotItsOwnPast(t *testing.T) {
 	folder := t.TempDir()
 	for _, other := range []connector.Sink{
@@ -171,6 +191,7 @@ func TestAFailedRecoverySweepsNothing(t *testing.T) {
 	for _, foreign := range []string{"", "\x02" + string(kept[1:]), "\x01" + folder + "/notes.txt"} {
 		wantPermanent(t, sink.Recover([][]byte{[]byte(foreign)}), "did not write")
 	}
+	wantPermanent(t, sink.Recover([][]byte{[]byte("\x02another layout")}), folder, "has format version 2")
 	wantContents(t, folder, map[string]string{".part-r-out-00000001-00000-0000000001.csv": "n\n2\n"})
 }
 
