@@ -1,14 +1,25 @@
 package postgres
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-const defaultConnectTimeout = 3 * time.Second
+const (
+	defaultConnectTimeout = 3 * time.Second
+	// defaultPingTimeout replaces an idle connection that has gone half open, before it can use up a call's time, or a lease's.
+	defaultPingTimeout = 2 * time.Second
+	// noticeLostClient has the server drop, in about half a minute, a session whose client has left the network. By its
+	// defaults that takes hours, in which the session keeps its place and any lock, such as that of a migration.
+	// As parameters of the connection, a pooler would refuse these.
+	noticeLostClient = `SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET tcp_user_timeout = 30000`
+)
 
 // parseURL never repeats the URL or the driver's complaint about it: in a
 // malformed URL, any part may be a piece of the password.
@@ -27,7 +38,23 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = defaultConnectTimeout
 	}
+	if config.PingTimeout == 0 {
+		config.PingTimeout = defaultPingTimeout
+	}
+	conn.AfterConnect = func(ctx context.Context, opened *pgconn.PgConn) error {
+		ctx, cancel := context.WithTimeout(ctx, conn.ConnectTimeout)
+		defer cancel()
+		return askToNoticeLostClient(ctx, opened)
+	}
 	return config, nil
+}
+
+func askToNoticeLostClient(ctx context.Context, conn *pgconn.PgConn) error {
+	err := conn.Exec(ctx, noticeLostClient).Close()
+	if _, refused := errors.AsType[*pgconn.PgError](err); refused && !conn.IsClosed() {
+		return nil // A server that lacks these settings serves all the same.
+	}
+	return err
 }
 
 // findFault says which part of a URL the driver refuses.
