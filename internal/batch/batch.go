@@ -9,6 +9,9 @@ const (
 	EndOfTime       int64 = math.MaxInt64
 )
 
+// MaxRowSize bounds a row that is computed or sent to another subtask. It is twice the largest message that a source may take.
+const MaxRowSize = 128 << 20
+
 // Batch is a run of rows with one schema, which has at least one column.
 type Batch struct {
 	Columns []Column
@@ -36,6 +39,22 @@ func (b *Batch) Size() int {
 	size := 8 * (len(b.Times) + len(b.marks))
 	for i := range b.Columns {
 		size += b.Columns[i].Size()
+	}
+	return size
+}
+
+// RowSize returns the Size of a batch that has only that row, and no times.
+func (b *Batch) RowSize(row int) (size int) {
+	for i := range b.Columns {
+		c := &b.Columns[i]
+		if c.layout() == bytesLayout {
+			size += 4 + len(c.Bytes(row))
+		} else {
+			size += 8
+		}
+		if c.IsNull(row) {
+			size++
+		}
 	}
 	return size
 }

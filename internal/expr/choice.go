@@ -98,6 +98,7 @@ func (n *choiceNode) eval(f *frame, live []bool) *batch.Column {
 			continue
 		}
 		from := n.branches[i].computed
+		f.spendOn(from.Column, row&from.mask, 1)
 		n.result.AppendFrom(from.Column, row&from.mask)
 	}
 	return &n.result

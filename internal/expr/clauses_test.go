@@ -153,8 +153,8 @@ func TestJoinKeysAreEqualExactlyWhenTheConditionHolds(t *testing.T) {
 	rights := rowsOf(twoInputs[1].Schema, "id=2; m=2; y=2", "id=1; m=2.5; y=2.00000000000000000001")
 	for _, clause := range []string{"x = y", "m = n", "y = n", "n <> 0 AND a.id / n = b.id"} {
 		left, right, _ := SplitJoin(must(CheckCondition(clause, twoInputs)), 3)
-		leftKeys, leftFailures := Compile(left...).Eval(lefts)
-		rightKeys, rightFailures := Compile(right...).Eval(rights)
+		_, leftKeys, leftFailures := Compile(left...).Eval(lefts, 0)
+		_, rightKeys, rightFailures := Compile(right...).Eval(rights, 0)
 		if len(leftFailures)+len(rightFailures) > 0 || left[0].Type() != right[0].Type() {
 			t.Fatalf("%s: keys of %s and %s, failures %v %v", clause, left[0].Type(), right[0].Type(), leftFailures, rightFailures)
 		}

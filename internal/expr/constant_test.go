@@ -103,7 +103,7 @@ func TestCommonClausesDoNotAllocate(t *testing.T) {
 	rows := commonRows()
 	for _, clause := range commonClauses {
 		program := Compile(mustCheck(t, clause))
-		if allocations := testing.AllocsPerRun(5, func() { program.Eval(rows) }); allocations > 0 {
+		if allocations := testing.AllocsPerRun(5, func() { program.Eval(rows, 0) }); allocations > 0 {
 			t.Errorf("%s allocates %v times", clause, allocations)
 		}
 	}
@@ -115,7 +115,7 @@ func BenchmarkCommonClauses(b *testing.B) {
 		b.Run(strings.ReplaceAll(clause, "/", "div"), func(b *testing.B) {
 			program := Compile(mustCheck(b, clause))
 			for b.Loop() {
-				program.Eval(rows)
+				program.Eval(rows, 0)
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows.Len()), "ns/row")
 		})

@@ -47,6 +47,8 @@ type Expr struct {
 	size, depth int
 	// doom is the failure of a constant part that every row would compute.
 	doom *Error
+	// tooLong says that a constant part did not fit in constantRoom.
+	tooLong bool
 }
 
 // ColumnOf returns the expression that reads one column.
@@ -99,23 +101,27 @@ func (e *Expr) rewrite(replace func(*Expr) *Expr) *Expr {
 }
 
 // finish completes a new computation, of which every row computes the first eager arguments.
-// One that reads no column becomes a constant, unless it fails.
+// One that reads no column becomes a constant, unless it fails or is too long.
 func (e *Expr) finish(eager int) *Expr {
 	e.size = 1
 	for i, arg := range e.args {
-		e.reads |= arg.reads
+		e.reads, e.tooLong = e.reads|arg.reads, e.tooLong || arg.tooLong
 		e.size, e.depth = e.size+arg.size, max(e.depth, arg.depth+1)
 		if i < eager {
 			e.doom = cmp.Or(e.doom, arg.doom)
 		}
 	}
-	if e.reads != 0 || e.doom != nil {
+	if e.reads != 0 || e.doom != nil || e.tooLong {
 		return e
 	}
-	f := frame{length: 1}
-	if value := compile(e).eval(&f, nil); len(f.failures) > 0 {
+	var value *batch.Column
+	f := frame{length: 1, room: constantRoom + len(e.text)}
+	switch {
+	case !fits(func() { value = compile(e).eval(&f, nil) }):
+		e.tooLong = true
+	case len(f.failures) > 0:
 		e.doom = &Error{e.offset, f.failures[0].Err.Error()}
-	} else {
+	default:
 		e.value, e.build, e.args = value, nil, nil
 		e.size = 1 + (len(e.text)+value.Size())/bytesPerNode
 	}

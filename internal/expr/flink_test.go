@@ -81,7 +81,7 @@ func (c flinkCase) differences(t *testing.T) (lines []string) {
 }
 
 func answersOf(program *Program, rows *batch.Batch) []string {
-	columns, failures := program.Eval(rows)
+	_, columns, failures := program.Eval(rows, 0)
 	answers := make([]string, rows.Len())
 	for row := range answers {
 		answers[row] = answerText(&columns[0], row)

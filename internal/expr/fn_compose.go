@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/neap-stream/neap/internal/batch"
 )
@@ -45,11 +46,15 @@ func wantTexts(c *call, least int) {
 
 // joinArguments skips those that are NULL.
 func joinArguments(r *row, first int, separator []byte) error {
-	joined, before := r.scratch, []byte(nil)
+	length := -len(separator)
 	for i := first; i < len(r.args); i++ {
-		if len(joined) > maxColumnBytes {
-			return errTooMuchText
+		if !r.isNull(i) {
+			length += len(separator) + len(r.text(i))
 		}
+	}
+	r.frame.require(length)
+	joined, before := slices.Grow(r.scratch, max(0, length)), []byte(nil)
+	for i := first; i < len(r.args); i++ {
 		if !r.isNull(i) {
 			joined, before = append(append(joined, before...), r.text(i)...), separator
 		}
@@ -58,17 +63,25 @@ func joinArguments(r *row, first int, separator []byte) error {
 }
 
 func repeat(r *row) error {
-	text, count, repeated := r.text(0), r.int(1), r.scratch
+	text, count := r.text(0), r.int(1)
 	switch {
 	case len(text) == 0 || count <= 0:
 		return r.putText(nil)
 	case count-1 > int64(maxGrowth/len(text)):
 		return errTooLong
 	}
-	for range count {
-		repeated = append(repeated, text...)
+	r.frame.require(int(count) * len(text))
+	return r.putBuilt(appendCopies(r.scratch, text, int(count)))
+}
+
+func appendCopies(dst, text []byte, count int) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, count*len(text))[:start+count*len(text)]
+	copies := dst[start:]
+	for done := copy(copies, text); done < len(copies); {
+		done += copy(copies[done:], copies[:done])
 	}
-	return r.putBuilt(repeated)
+	return dst
 }
 
 func pad(r *row, left bool) error {
@@ -82,12 +95,11 @@ func pad(r *row, left bool) error {
 	if copies > maxGrowth || copies*int64(len(filler))+int64(len(rest)) > maxGrowth {
 		return errTooLong
 	}
+	r.frame.require(int(copies) * len(filler))
 	if !left {
 		padded, text = append(padded, text...), nil
 	}
-	for range copies {
-		padded = append(padded, filler...)
-	}
+	padded = appendCopies(padded, filler, int(copies))
 	return r.putBuilt(append(append(padded, rest...), text...))
 }
 
@@ -106,6 +118,7 @@ func replace(r *row) error {
 		if len(result) > len(r.text(0))+maxGrowth {
 			return errTooLong
 		}
+		r.frame.require(len(result))
 	}
 	return r.putBuilt(append(result, rest...))
 }

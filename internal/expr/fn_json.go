@@ -80,7 +80,7 @@ func (l jsonLookup) compute(r *row, reader *jsonReader, path jsonPath) error {
 		}
 	}
 	switch {
-	case cause == nil, errors.Is(cause, errJSONType), errors.Is(cause, errOverflow), errors.Is(cause, errTooMuchText):
+	case cause == nil, errors.Is(cause, errJSONType), errors.Is(cause, errOverflow):
 		return cause
 	case path.lax:
 		return l.onEmpty(r, cause)
@@ -148,7 +148,7 @@ func jsonValue(c *call) *Expr {
 			return errNotJSONScalar
 		}
 		err := putJSONScalar(r, reader, value)
-		if err != nil && handlesErrors && !errors.Is(err, errTooMuchText) {
+		if err != nil && handlesErrors {
 			return l.onError(r, err)
 		}
 		return err

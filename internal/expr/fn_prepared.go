@@ -1,7 +1,13 @@
 package expr
 
-// maxPrepared bounds how many distinct values of one argument a Program keeps compiled.
-const maxPrepared = 256
+// These bound the distinct values of one argument that a Program keeps compiled.
+const (
+	maxPrepared      = 256
+	maxPreparedBytes = 16 << 20
+)
+
+// sized is a compiled value that may be far larger than its text.
+type sized interface{ size() int }
 
 // prepared is a STRING argument that is compiled before use: a pattern, a zone or a path. A constant is compiled
 // at submission. Any other is compiled as it comes and remembered, so each Program needs its own copy of this struct.
@@ -10,6 +16,8 @@ type prepared[T any] struct {
 	compile  func(string) (T, error)
 	constant T
 	known    map[string]T
+	// knownBytes is about what known takes.
+	knownBytes int
 }
 
 // prepare takes an argument that may be absent, in which case the value is the default.
@@ -40,10 +48,13 @@ func (p *prepared[T]) get(r *row) (value T, err error) {
 	if value, err = p.compile(text); err != nil {
 		return value, err
 	}
-	if p.known == nil || len(p.known) == maxPrepared {
-		p.known = map[string]T{}
+	if p.known == nil || len(p.known) == maxPrepared || p.knownBytes > maxPreparedBytes {
+		p.known, p.knownBytes = map[string]T{}, 0
 	}
-	p.known[text] = value
+	p.known[text], p.knownBytes = value, p.knownBytes+len(text)
+	if large, ok := any(value).(sized); ok {
+		p.knownBytes += large.size()
+	}
 	return value, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/neap-stream/neap/internal/batch"
@@ -37,7 +38,13 @@ func init() {
 func defineRegexp(name string, result batch.Type, required int, compute func(*row, *regex) error, more ...batch.Kind) {
 	define(name, func(c *call) *Expr {
 		c.takes(required, append([]batch.Kind{batch.String, batch.String}, more...)...)
-		e := c.build(result, prepare(c, 1, compileRegex, nil).kernel(compute))
+		e := c.build(result, prepare(c, 1, checkRegex, checkedRegex{}).kernel(func(r *row, checked checkedRegex) error {
+			re, err := checked.compiled()
+			if err != nil {
+				return err
+			}
+			return compute(r, re)
+		}))
 		if result == bigIntType {
 			return e.flavoured(intFlavour)
 		}
@@ -45,15 +52,67 @@ func defineRegexp(name string, result batch.Type, required int, compute func(*ro
 	})
 }
 
+const (
+	maxPatternBytes = 32 << 10
+	// maxPatternSteps bounds a compiled pattern, in which x{1000} takes 1000 steps.
+	maxPatternSteps = 50_000
+	// bytesPerStep is about what a step takes in memory, and rangesPerStep how many ranges of a class take as much.
+	bytesPerStep, rangesPerStep = 80, 8
+)
+
 type regex struct {
 	*regexp.Regexp
 	tree *syntax.Regexp
 }
 
+// checkedRegex is compiled when it is first used, so a service that only checks a job keeps no more than the pattern.
+type checkedRegex struct {
+	steps    int
+	compiled func() (*regex, error)
+}
+
+func (c checkedRegex) size() int { return c.steps * bytesPerStep }
+
+func checkRegex(pattern string) (checkedRegex, error) {
+	if len(pattern) > maxPatternBytes {
+		return checkedRegex{}, fmt.Errorf("the pattern is longer than the limit of %d KiB; split it, or look the words up in a table", maxPatternBytes>>10)
+	}
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return checkedRegex{}, fmt.Errorf("%s; the syntax is RE2's, without lookaround, backreferences or possessive repeats", brief(err.Error()))
+	}
+	steps := countSteps(tree)
+	if steps > maxPatternSteps {
+		return checkedRegex{}, fmt.Errorf("with its repeats written out, the pattern has more than the limit of %d steps; use + or * in place of large counts",
+			maxPatternSteps)
+	}
+	return checkedRegex{steps, sync.OnceValues(func() (*regex, error) { return compileRegex(pattern) })}, nil
+}
+
+func countSteps(re *syntax.Regexp) (steps int) {
+	for _, part := range re.Sub {
+		steps += countSteps(part)
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		return len(re.Rune)
+	case syntax.OpCharClass:
+		return 1 + len(re.Rune)/2/rangesPerStep
+	case syntax.OpRepeat:
+		if class := re.Sub[0]; class.Op == syntax.OpCharClass { // Its copies share their ranges.
+			return steps - 1 + max(1, re.Min, re.Max)
+		}
+		return steps * max(1, re.Min, re.Max)
+	case syntax.OpConcat:
+		return steps
+	}
+	return steps + 1
+}
+
 func compileRegex(pattern string) (*regex, error) {
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
-		return nil, fmt.Errorf("%s; the syntax is RE2's, without lookaround, backreferences or possessive repeats", brief(err.Error()))
+		return nil, err
 	}
 	compiled, err := regexp.Compile(pattern)
 	return &regex{compiled, tree}, err
@@ -126,6 +185,7 @@ func regexpReplace(r *row, re *regex) error {
 		if len(result) > len(text)+maxGrowth {
 			return errTooLong
 		}
+		r.frame.require(len(result))
 	}
 	return r.putBuilt(append(result, text[copied:]...))
 }

@@ -189,7 +189,7 @@ func TestFunctionsDoNotAllocatePerRow(t *testing.T) {
 		CONVERT_TZ(FROM_UNIXTIME(i), 'Europe/Berlin', '+02:00'); TO_TIMESTAMP_LTZ(i, 3); s IS JSON; JSON_QUERY(s, '$.a.*');
 		JSON_VALUE(s, '$.a.c[1]'); JSON_VALUE(s, '$.a.b' RETURNING DOUBLE)`, ";") {
 		program := Compile(mustCheck(t, clause))
-		if n := testing.AllocsPerRun(5, func() { program.Eval(rows) }); n > 0 {
+		if n := testing.AllocsPerRun(5, func() { program.Eval(rows, 0) }); n > 0 {
 			t.Errorf("%s allocates %v times", clause, n)
 		}
 	}
@@ -202,6 +202,6 @@ func BenchmarkEpochMillis(b *testing.B) {
 	}
 	program := Compile(mustCheck(b, "TO_TIMESTAMP_LTZ(i, 3)"))
 	for b.Loop() {
-		program.Eval(rows)
+		program.Eval(rows, 0)
 	}
 }

@@ -78,6 +78,7 @@ func (n *callNode) evalLoop(f *frame, nullable bool) bool {
 func (n *callNode) evalRows(f *frame, live []bool, nullable bool) {
 	n.result.Truncate(0)
 	r := &n.cursor
+	r.frame = f
 	for r.at = 0; r.at < f.length; r.at++ {
 		if live != nil && !live[r.at] || nullable && r.anyNull() {
 			n.result.AppendNull()

@@ -17,7 +17,7 @@ import (
 // checkRowsAreIndependent holds an expression to what Eval promises, and to its own results on each row alone.
 func checkRowsAreIndependent(t rapid.TB, e *Expr, rows *batch.Batch) {
 	program := Compile(e)
-	columns, failures := program.Eval(rows)
+	_, columns, failures := program.Eval(rows, 0)
 	for i := 1; i < len(failures); i++ {
 		if failures[i-1].Row >= failures[i].Row {
 			t.Fatalf("%s: the failures are %v", e, failures)
@@ -132,14 +132,14 @@ func TestLikeAgreesWithARegularExpression(t *testing.T) {
 func TestEachRowReportsItsFirstFailure(t *testing.T) {
 	program := Compile(mustCheck(t, "1 / i"), mustCheck(t, "1 / j"), mustCheck(t, "j"))
 	rows := rowsOf(sampleSchema, "i=1; j=0", "i=1; j=1", "i=0; j=0")
-	columns, failures := program.Eval(rows)
+	_, columns, failures := program.Eval(rows, 0)
 	if len(failures) != 2 || failures[0].Row != 0 || failures[1].Row != 2 || !strings.Contains(failures[1].Err.Error(), "1 / i") {
 		t.Errorf("the failures are %v", failures)
 	}
 	if &columns[2].Ints[0] != &rows.Columns[1].Ints[0] {
 		t.Error("a bare column was copied")
 	}
-	if columns, failures := Compile().Eval(rows); len(columns)+len(failures) > 0 {
+	if _, columns, failures := Compile().Eval(rows, 0); len(columns)+len(failures) > 0 {
 		t.Errorf("no expressions gave %v, %v", columns, failures)
 	}
 }
@@ -153,7 +153,7 @@ func TestAWarmProgramDoesNotAllocate(t *testing.T) {
 		"TRY_CAST(s AS DOUBLE) + TRY_CAST(s AS BIGINT) + TRY_CAST(s AS DECIMAL(5,1))", "TRY_CAST(s AS TIMESTAMP)", "TRY_CAST(s AS BOOLEAN)",
 	} {
 		program := Compile(mustCheck(t, clause))
-		if allocations := testing.AllocsPerRun(10, func() { program.Eval(rows) }); allocations > 0 {
+		if allocations := testing.AllocsPerRun(10, func() { program.Eval(rows, 0) }); allocations > 0 {
 			t.Errorf("%s allocates %v times", clause, allocations)
 		}
 	}
@@ -171,7 +171,7 @@ func BenchmarkIntegers(b *testing.B) {
 	}
 	program := Compile(exprs...)
 	for b.Loop() {
-		program.Eval(rows)
+		program.Eval(rows, 0)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows.Len()), "ns/row")
 }

@@ -62,7 +62,7 @@ func rowsOf(schema batch.Schema, rows ...string) *batch.Batch {
 
 // outcomes returns each row's value as a literal, or its failure after an exclamation mark.
 func outcomes(program *Program, rows *batch.Batch) []string {
-	columns, failures := program.Eval(rows)
+	_, columns, failures := program.Eval(rows, 0)
 	texts := make([]string, columns[0].Len())
 	for row := range texts {
 		texts[row] = literalText(&columns[0], row)

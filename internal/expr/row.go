@@ -2,19 +2,12 @@ package expr
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/neap-stream/neap/internal/batch"
 	"github.com/neap-stream/neap/internal/decimal"
 )
 
-// maxColumnBytes keeps a computed column well within what a batch can address.
-const maxColumnBytes = 1 << 30
-
-var (
-	errDivisionByZero = errors.New("division by zero; guard it with CASE or NULLIF")
-	errTooMuchText    = fmt.Errorf("the results for one batch of rows exceed %d MiB", maxColumnBytes>>20)
-)
+var errDivisionByZero = errors.New("division by zero; guard it with CASE or NULLIF")
 
 // errOverflow says that a result is beyond the expression's type, which the node then names.
 var errOverflow = errors.New("overflow")
@@ -25,9 +18,10 @@ type rowFunc func(r *row) error
 
 // row is the arguments and the result of a call, at one row.
 type row struct {
-	args []operand
-	out  *batch.Column
-	at   int
+	frame *frame
+	args  []operand
+	out   *batch.Column
+	at    int
 	// scratch is empty at the start of each row. Text may be built in it, and given to putBuilt.
 	scratch []byte
 }
@@ -89,9 +83,7 @@ func (r *row) putDecimal(value decimal.Int, ok bool) error {
 
 // putText puts a copy of a STRING or BYTES.
 func (r *row) putText(value []byte) error {
-	if r.out.Size()+len(value) > maxColumnBytes {
-		return errTooMuchText
-	}
+	r.frame.spend(len(value))
 	r.out.AppendBytes(value)
 	return nil
 }
@@ -104,6 +96,7 @@ func (r *row) putBuilt(value []byte) error {
 
 // putArg puts an argument that has the result's type.
 func (r *row) putArg(i int) error {
+	r.frame.spendOn(r.args[i].Column, r.at&r.args[i].mask, 1)
 	r.out.AppendFrom(r.args[i].Column, r.at&r.args[i].mask)
 	return nil
 }

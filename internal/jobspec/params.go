@@ -142,7 +142,7 @@ func (x *expander) substitute(name string, fail func(string, ...any)) (string, b
 		fail("the default of %q depends on itself: %s -> %s", name, strings.Join(x.resolving, " -> "), name)
 		return "", false
 	case len(x.resolving) >= maxDepth:
-		fail("defaults refer to each other more than %d levels deep", maxDepth)
+		fail("defaults refer to each other more than %d levels deep; write some of them out", maxDepth)
 		x.partial = true
 		return "", false
 	}
@@ -155,7 +155,7 @@ func (x *expander) substitute(name string, fail func(string, ...any)) (string, b
 		return "", false
 	}
 	if x.budget -= len(value.text); x.budget < 0 {
-		fail("parameters make the job larger than the limit of %d KiB", MaxSize>>10)
+		fail("parameters make the job larger than the limit of %d KiB; shorten their values, or use them in fewer places", MaxSize>>10)
 		return "", false
 	}
 	return value.text, true

@@ -43,7 +43,8 @@ func Parse(source []byte, options Options) (*Job, error) {
 		return nil, err
 	}
 	if len(stored) > MaxSize {
-		d.report(nowhere, path{}, "with its aliases and parameters filled in, the job is larger than the limit of %d KiB", MaxSize>>10)
+		d.report(nowhere, path{}, "with its aliases and parameters filled in, the job is larger than the limit of %d KiB; split it into several jobs",
+			MaxSize>>10)
 		return nil, d.problems.Err()
 	}
 	return job, nil

@@ -18,7 +18,7 @@ const (
 // setText checks the bytes of a document and stores them in the form that the YAML lexer handles well.
 func (d *document) setText(source []byte) bool {
 	if len(source) > MaxSize {
-		d.report(nowhere, path{}, "the job is larger than the limit of %d KiB", MaxSize>>10)
+		d.report(nowhere, path{}, "the job is larger than the limit of %d KiB; split it, or move long lists into a lookup's table", MaxSize>>10)
 		return false
 	}
 	text := strings.TrimPrefix(string(source), "\uFEFF")
@@ -113,7 +113,7 @@ func tokenLength(text string, t *token.Token) int {
 // checkShape refuses several documents, and what is too large or too deep to parse.
 func (d *document) checkShape(tokens token.Tokens) bool {
 	if len(tokens) > maxTokens {
-		d.report(nowhere, path{}, "the job has more than %d keys, values and punctuation marks", maxTokens)
+		d.report(nowhere, path{}, "the job has more than %d keys, values and punctuation marks; split it into several jobs", maxTokens)
 		return false
 	}
 	var (
@@ -136,11 +136,11 @@ func (d *document) checkShape(tokens token.Tokens) bool {
 			started = true
 			isKey := i+1 < len(tokens) && tokens[i+1].Type == token.MappingValueType
 			if isKey && len(t.Value) > maxKeyLength {
-				d.report(at, path{}, "this key is longer than %d bytes", maxKeyLength)
+				d.report(at, path{}, "this key is longer than %d bytes; shorten it, or quote the line if it is a value", maxKeyLength)
 				return false
 			}
 			if depth.after(t, isKey) > maxDepth {
-				d.report(at, path{}, "the job is nested more than %d levels deep", maxDepth)
+				d.report(at, path{}, "the job is nested more than %d levels deep; check its brackets and indentation", maxDepth)
 				return false
 			}
 		}

@@ -194,7 +194,7 @@ func (b *treeBuilder) alias(name string, at int) *node {
 		if copied := b.clone(target); b.budget >= 0 {
 			return copied
 		}
-		b.report(at, path{}, "aliases make the job larger than the limit of %d KiB", MaxSize>>10)
+		b.report(at, path{}, "aliases make the job larger than the limit of %d KiB; each one copies all that its anchor holds, so use fewer", MaxSize>>10)
 	}
 	return &node{at: at}
 }

@@ -22,7 +22,7 @@ func isInputName(name string) bool {
 func decodeVertices(v value) []Vertex {
 	items := v.list()
 	if len(items) > MaxVertices {
-		v.fail("there are %d vertices; the limit is %d", len(items), MaxVertices)
+		v.fail("there are %d vertices; the limit is %d, so merge transforms or split the job", len(items), MaxVertices)
 		return nil
 	}
 	vertices := make([]Vertex, len(items))

@@ -15,6 +15,8 @@ const (
 	maxBatchRows   = 1024
 	maxBatchBytes  = 256 << 10
 	maxBytesInUse  = 1 << 20
+	// maxStepBytes is the size of input above which a batch is filled a row at a time, so as to pass maxBatchBytes by one row at most.
+	maxStepBytes = 4 << 20
 )
 
 // credit is one channel's flow control. It bounds what is sent and not yet

@@ -8,7 +8,7 @@ import (
 )
 
 // MaxHandover is the size in bytes of the largest handover.
-const MaxHandover = maxPayload / 2
+const MaxHandover = 64 << 20
 
 // Handovers is the connections of a move, from each host of the previous layout to every other host of the next.
 // Each carries one message. One that breaks fails nothing, since the cut's checkpoint holds the same.

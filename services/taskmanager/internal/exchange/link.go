@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/neap-stream/neap/internal/batch"
 	"github.com/neap-stream/neap/internal/protocol"
 )
 
@@ -30,7 +31,8 @@ const (
 	frameHeaderSize = 13
 	progressSize    = 9
 	barrierSize     = 25
-	maxPayload      = 128 << 20
+	// maxPayload has room for the largest row behind a batch that is nearly full.
+	maxPayload = batch.MaxRowSize + 2*maxBatchBytes
 )
 
 var errMalformedFrame = errors.New("malformed frame")
@@ -161,10 +163,10 @@ func readFrames(incoming io.Reader, handle frameHandler) error {
 		}
 		length := le.Uint32(header[9:])
 		if length > maxPayload {
-			return fmt.Errorf("%w: it claims %d bytes", errMalformedFrame, length)
+			return fmt.Errorf("%w: it claims %d bytes, and the limit is %d", errMalformedFrame, length, maxPayload)
 		}
-		payload = slices.Grow(payload[:0], int(length))[:length]
-		if _, err := io.ReadFull(incoming, payload); err != nil {
+		var err error
+		if payload, err = readPayload(incoming, payload, int(length)); err != nil {
 			return err
 		}
 		id := channelID{edge: le.Uint32(header[1:]), producer: le.Uint16(header[5:]), consumer: le.Uint16(header[7:])}
@@ -172,4 +174,17 @@ func readFrames(incoming io.Reader, handle frameHandler) error {
 			return err
 		}
 	}
+}
+
+// readPayload reuses a buffer, and grows it with what has come rather than with what is claimed.
+func readPayload(incoming io.Reader, buffer []byte, length int) ([]byte, error) {
+	for buffer = buffer[:0]; len(buffer) < length; {
+		filled := len(buffer)
+		more := min(length-filled, max(cap(buffer)-filled, 3*filled, readBuffer))
+		buffer = slices.Grow(buffer, more)[:filled+more]
+		if _, err := io.ReadFull(incoming, buffer[filled:]); err != nil {
+			return nil, err
+		}
+	}
+	return buffer, nil
 }

@@ -2,11 +2,13 @@ package exchange
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/neap-stream/neap/internal/batch"
 	"github.com/neap-stream/neap/internal/plan"
 	"github.com/neap-stream/neap/internal/protocol"
+	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
 )
 
 // Output is one subtask's sending end of an edge, and an operator. It belongs to that task's goroutine.
@@ -56,13 +58,20 @@ func (o *Output) ProcessPartials(partials *batch.Batch) error {
 }
 
 func (o *Output) deal(rows *batch.Batch, selected [][]int32, partial bool) error {
+	step := rows.Len()
+	if rows.Size() > maxStepBytes {
+		if err := checkRowSizes(rows); err != nil {
+			return err
+		}
+		step = 1
+	}
 	for target, rest := range selected {
 		for l := o.lanes[target]; len(rest) > 0; {
 			if l.pending == nil {
 				l.pending, l.partial = o.pool.get(partial), partial
 			}
 			if l.partial == partial {
-				taken := min(len(rest), max(1, l.batchRows-l.pending.Len()))
+				taken := min(len(rest), step, max(1, l.batchRows-l.pending.Len()))
 				l.pending.AppendRows(rows, rest[:taken])
 				rest = rest[taken:]
 				if l.pending.Len() < l.batchRows && l.pending.Size() < maxBatchBytes {
@@ -76,6 +85,17 @@ func (o *Output) deal(rows *batch.Batch, selected [][]int32, partial bool) error
 		}
 	}
 	o.unsent = true
+	return nil
+}
+
+// checkRowSizes holds for a local consumer too, so that a job does not begin to fail when it is spread out.
+func checkRowSizes(rows *batch.Batch) error {
+	for row := range rows.Len() {
+		if size := rows.RowSize(row); size > batch.MaxRowSize {
+			return connector.Permanent(fmt.Errorf("a row has %d bytes, and the limit for one that goes to another subtask is %d MiB; select fewer or shorter columns",
+				size, batch.MaxRowSize>>20))
+		}
+	}
 	return nil
 }
 

@@ -32,10 +32,14 @@ func (r *router) route(rows *batch.Batch) [][]int32 {
 	if r.key == nil {
 		return r.routeWhole(rows.Len())
 	}
-	// A row whose key fails may go anywhere: its consumer computes the key again, and applies its own on-error.
-	keys, _ := r.key.Eval(rows)
-	r.encoded.SetKeys(keys, 0, rows.Len())
-	return r.routeEncoded(&r.encoded)
+	selected := r.emptied()
+	for from := 0; from < rows.Len(); from += r.encoded.Len() {
+		// A row whose key fails may go anywhere: its consumer computes the key again, and applies its own on-error.
+		piece, keys, _ := r.key.Eval(rows, from)
+		r.encoded.SetKeys(keys, 0, piece.Len())
+		r.selectByKey(&r.encoded, from)
+	}
+	return selected
 }
 
 func (r *router) routeEncoded(keys *batch.Column) [][]int32 {
@@ -43,11 +47,17 @@ func (r *router) routeEncoded(keys *batch.Column) [][]int32 {
 		return r.routeWhole(keys.Len())
 	}
 	selected := r.emptied()
+	r.selectByKey(keys, 0)
+	return selected
+}
+
+// selectByKey takes the keys of the rows from one on.
+func (r *router) selectByKey(keys *batch.Column, from int) {
+	selected := r.selected
 	for row := range keys.Len() {
 		target := r.ownerOf(keys.Bytes(row))
-		selected[target] = append(selected[target], int32(row))
+		selected[target] = append(selected[target], int32(from+row))
 	}
-	return selected
 }
 
 func (r *router) routeWhole(rows int) [][]int32 {

@@ -133,3 +133,17 @@ func explainGzip(err error) error {
 	}
 	return fileErrorf(0, "the gzip data is damaged (%w); copy or compress the file again", err)
 }
+
+// UnpacksBeyond reports whether a file is gzip that holds more than so many bytes. It leaves any damage to the reader.
+func UnpacksBeyond(file []byte, limit int64) bool {
+	const highestRatio = 1032 // of the deflate format
+	if int64(len(file)) <= limit/highestRatio {
+		return false
+	}
+	text, err := gzip.NewReader(bytes.NewReader(file))
+	if err != nil {
+		return false
+	}
+	size, _ := io.CopyN(io.Discard, text, limit+1)
+	return size > limit
+}

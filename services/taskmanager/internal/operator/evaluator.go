@@ -11,7 +11,9 @@ type Evaluator struct {
 	program *expr.Program
 	sides   *Sides
 
-	// These hold what is left of a batch that had failures.
+	// from is where the present piece starts in its batch.
+	from int
+	// These hold what is left of a piece that had failures.
 	kept    []int32
 	rows    *batch.Batch
 	columns []batch.Column
@@ -26,9 +28,26 @@ func NewEvaluator(schema batch.Schema, exprs []*expr.Expr, sides *Sides) *Evalua
 	return e
 }
 
-// Eval returns the good rows, which may be none, and a column for each expression. Both are borrowed until the next call.
-func (e *Evaluator) Eval(rows *batch.Batch) (*batch.Batch, []batch.Column, error) {
-	columns, failures := e.program.Eval(rows)
+// Computed takes at least one good row, and a column for each expression. It borrows both.
+type Computed func(rows *batch.Batch, columns []batch.Column) error
+
+// Eval passes on the good rows in order: all at once, or in pieces if their results are large.
+func (e *Evaluator) Eval(rows *batch.Batch, take Computed) error {
+	for e.from = 0; e.from < rows.Len(); {
+		piece, columns, failures := e.program.Eval(rows, e.from)
+		good, columns, err := e.sift(piece, columns, failures)
+		if err == nil && good.Len() > 0 {
+			err = take(good, columns)
+		}
+		if err != nil {
+			return err
+		}
+		e.from += piece.Len()
+	}
+	return nil
+}
+
+func (e *Evaluator) sift(rows *batch.Batch, columns []batch.Column, failures []expr.Failure) (*batch.Batch, []batch.Column, error) {
 	if e.kept = e.kept[:0]; len(failures) == 0 {
 		return rows, columns, nil
 	}
@@ -51,10 +70,10 @@ func (e *Evaluator) Eval(rows *batch.Batch) (*batch.Batch, []batch.Column, error
 	return e.rows, e.columns, nil
 }
 
-// Origin returns the place of a row that Eval returned among those that it was given.
+// Origin returns the place of a row that Eval is passing on among those that it was given.
 func (e *Evaluator) Origin(row int) int {
 	if len(e.kept) == 0 {
-		return row
+		return e.from + row
 	}
-	return int(e.kept[row])
+	return e.from + int(e.kept[row])
 }

@@ -23,16 +23,14 @@ func NewKeyedInput(schema batch.Schema, key, others []*expr.Expr, sides *Sides) 
 	return &KeyedInput{evaluator: NewEvaluator(schema, slices.Concat(key, others), sides), keyCount: len(key)}
 }
 
-// Load returns the good rows, which may be none, and a column for each of the other expressions.
-func (in *KeyedInput) Load(rows *batch.Batch) (*batch.Batch, []batch.Column, error) {
-	rows, columns, err := in.evaluator.Eval(rows)
-	if err != nil {
-		return nil, nil, err
-	}
-	in.keys = columns[:in.keyCount]
-	in.encoded.SetKeys(in.keys, 0, rows.Len())
-	in.LoadEncoded(&in.encoded)
-	return rows, columns[in.keyCount:], nil
+// Load passes on the good rows, as [Evaluator.Eval] does, with a column for each of the other expressions.
+func (in *KeyedInput) Load(rows *batch.Batch, take Computed) error {
+	return in.evaluator.Eval(rows, func(rows *batch.Batch, columns []batch.Column) error {
+		in.keys = columns[:in.keyCount]
+		in.encoded.SetKeys(in.keys, 0, rows.Len())
+		in.LoadEncoded(&in.encoded)
+		return take(rows, columns[in.keyCount:])
+	})
 }
 
 // LoadEncoded takes keys that are encoded already, for Key and Keys to return.
@@ -43,7 +41,7 @@ func (in *KeyedInput) LoadEncoded(keys *batch.Column) {
 	}
 }
 
-// Key returns the key of a row that Load returned. It is good until the next Load.
+// Key returns the key of a row that Load is passing on. It is good until the next rows are.
 func (in *KeyedInput) Key(row int) state.Key { return in.hashed[row] }
 
 // Keys returns those of all the rows. The caller may aim them at other records.

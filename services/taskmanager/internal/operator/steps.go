@@ -25,11 +25,9 @@ type projection struct {
 	results   batch.Batch
 }
 
-func (p *projection) Process(rows *batch.Batch) error {
-	rows, columns, err := p.evaluator.Eval(rows)
-	if err != nil || rows.Len() == 0 {
-		return err
-	}
+func (p *projection) Process(rows *batch.Batch) error { return p.evaluator.Eval(rows, p.take) }
+
+func (p *projection) take(rows *batch.Batch, columns []batch.Column) error {
 	p.results = rows.WithColumns(columns)
 	return p.Operator.Process(&p.results)
 }
@@ -45,11 +43,9 @@ type filter struct {
 	selection *Selection
 }
 
-func (f *filter) Process(rows *batch.Batch) error {
-	rows, columns, err := f.evaluator.Eval(rows)
-	if err != nil {
-		return err
-	}
+func (f *filter) Process(rows *batch.Batch) error { return f.evaluator.Eval(rows, f.take) }
+
+func (f *filter) take(rows *batch.Batch, columns []batch.Column) error {
 	for row, truth := range columns[0].Ints {
 		if truth != 0 { // NULL holds zero.
 			f.selection.Keep(row)

@@ -73,6 +73,9 @@ func (s *sequence) Open(split string, stored []byte, reject connector.Reject) (c
 	if stored == nil {
 		return r, nil
 	}
+	if err := connector.RefuseNewer("the saved position of "+split, connector.VersionAfter("", stored), positionVersion); err != nil {
+		return nil, err
+	}
 	n, err := binary.Decode(stored, binary.LittleEndian, &r.at)
 	if err != nil || n != len(stored) || r.at.Version != positionVersion || r.at.Stride != stride || r.at.Taken < 0 {
 		return nil, connector.Permanent(fmt.Errorf("the saved position of %s is not that of a sequence with %d splits; "+
@@ -127,7 +130,9 @@ func (r *sequenceReader) Read(into *batch.Batch, limit int) error {
 
 	columns, failures := w.numbers.Columns, []expr.Failure(nil)
 	if w.program != nil {
-		columns, failures = w.program.Eval(w.numbers)
+		var piece *batch.Batch
+		piece, columns, failures = w.program.Eval(w.numbers, 0)
+		w.numbers.Truncate(piece.Len())
 	}
 	taken, err := r.appendGood(into, w, columns, failures)
 	if r.at.Taken += int64(taken); r.at.Taken == r.length {

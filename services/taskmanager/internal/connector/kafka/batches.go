@@ -17,6 +17,7 @@ const (
 	attributesAt      = 21
 	lastOffsetDeltaAt = 23
 	producerAt        = 43
+	countAt           = 57
 	batchHeaderSize   = 61
 
 	transactionalBit = 0x10
@@ -29,6 +30,14 @@ type recordBatch struct {
 	data []byte
 	// after is the position that follows it.
 	after position
+}
+
+// count returns how many messages a batch says it has, or 0 in the formats that do not say.
+func (b recordBatch) count() uint32 {
+	if len(b.data) < batchHeaderSize || b.data[magicAt] < 2 {
+		return 0
+	}
+	return binary.BigEndian.Uint32(b.data[countAt:])
 }
 
 // splitBatches copies the whole batches out of an answer, so that none keeps the rest in memory.

@@ -16,6 +16,8 @@ const (
 	// fullBatch is the size of messages at which a Read stops short of its limit.
 	fullBatch        = 1 << 20
 	maxUnpackedBytes = 256 << 20
+	// maxBatchMessages is needed too, since an empty message takes 40 times as much in memory as in its batch.
+	maxBatchMessages = 1_000_000
 )
 
 // reader unpacks one batch at a time, so that the rest waits compressed.
@@ -66,9 +68,12 @@ func (r *reader) unpackNext() error {
 	if err != nil {
 		return err
 	}
+	if next.count() > maxBatchMessages {
+		return r.passOver(next, fmt.Sprintf("%d messages", maxBatchMessages))
+	}
 	records, err := unpack(next.data, kgo.ProcessFetchPartitionOpts{Offset: r.at.offset}, r.source.decompressor)
 	if errors.Is(err, kgo.ErrMaxDecompress) {
-		return r.passOver(next)
+		return r.passOver(next, fmt.Sprintf("%d MiB", maxUnpackedBytes>>20))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: cannot unpack the messages of %s at offset %d: %w; if a restart does not help, check the leader's log files",
@@ -81,10 +86,10 @@ func (r *reader) unpackNext() error {
 }
 
 // passOver treats a batch that is too large to unpack as one bad row.
-func (r *reader) passOver(large recordBatch) error {
+func (r *reader) passOver(large recordBatch, limit string) error {
 	err := r.reject(connector.BadRow{
 		Position: fmt.Sprintf("%s, the batch before offset %d", r.feed.partition, large.after.offset),
-		Err:      fmt.Errorf("the batch unpacks to more than %d MiB; have its producer send smaller ones", maxUnpackedBytes>>20),
+		Err:      fmt.Errorf("the batch unpacks to more than %s; have its producer send smaller ones", limit),
 	})
 	if err != nil {
 		r.source.putBack(r.feed, large)

@@ -64,11 +64,9 @@ func newOver(setup operator.Setup, schema batch.Schema) *over {
 	return o
 }
 
-func (o *over) Process(rows *batch.Batch) error {
-	rows, arguments, err := o.input.Load(rows)
-	if err != nil {
-		return err
-	}
+func (o *over) Process(rows *batch.Batch) error { return o.input.Load(rows, o.take) }
+
+func (o *over) take(rows *batch.Batch, arguments []batch.Column) error {
 	for row, at := range rows.Times {
 		if at <= operator.Horizon(o.setup.State, rows, row) {
 			o.setup.Sides.Late(0, rows, row)

@@ -41,11 +41,9 @@ type running struct {
 	good     *operator.Selection
 }
 
-func (r *running) Process(rows *batch.Batch) error {
-	rows, inputs, err := r.input.Load(rows)
-	if err != nil {
-		return err
-	}
+func (r *running) Process(rows *batch.Batch) error { return r.input.Load(rows, r.take) }
+
+func (r *running) take(rows *batch.Batch, inputs []batch.Column) error {
 	r.calls.Load(rows, inputs)
 	keys := r.input.Keys()
 	r.setup.State.Prefetch(keys)

@@ -28,11 +28,9 @@ func New(setup operator.Setup) operator.Clocked {
 	}
 }
 
-func (d *dedupe) Process(rows *batch.Batch) error {
-	rows, _, err := d.input.Load(rows)
-	if err != nil {
-		return err
-	}
+func (d *dedupe) Process(rows *batch.Batch) error { return d.input.Load(rows, d.take) }
+
+func (d *dedupe) take(rows *batch.Batch, _ []batch.Column) error {
 	keys := d.input.Keys()
 	d.store.Prefetch(keys)
 	for row := range rows.Len() {

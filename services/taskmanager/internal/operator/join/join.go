@@ -73,10 +73,10 @@ type stored struct {
 }
 
 func (j *join) take(rows *batch.Batch, own, other *side) error {
-	rows, _, err := own.input.Load(rows)
-	if err != nil {
-		return err
-	}
+	return own.input.Load(rows, func(rows *batch.Batch, _ []batch.Column) error { return j.takeLoaded(rows, own, other) })
+}
+
+func (j *join) takeLoaded(rows *batch.Batch, own, other *side) error {
 	for row, at := range rows.Times {
 		if at <= operator.Horizon(j.store, rows, row) {
 			j.sides.Late(own.index, rows, row)

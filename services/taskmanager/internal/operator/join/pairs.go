@@ -59,12 +59,17 @@ func (p *pairs) flush() error { return p.candidates.Flush() }
 
 // Process takes the candidates.
 func (p *pairs) Process(rows *batch.Batch) (err error) {
-	var truth []batch.Column
-	if p.condition != nil {
-		if rows, truth, err = p.condition.Eval(rows); err != nil {
-			return err
-		}
+	if p.condition == nil {
+		err = p.match(rows, nil)
+	} else {
+		err = p.condition.Eval(rows, p.match)
 	}
+	p.owners.Truncate(0)
+	p.arrivals = p.arrivals[:0]
+	return err
+}
+
+func (p *pairs) match(rows *batch.Batch, truth []batch.Column) error {
 	for row := range rows.Len() {
 		candidate := row
 		if p.condition != nil {
@@ -76,8 +81,6 @@ func (p *pairs) Process(rows *batch.Batch) (err error) {
 			p.store.Find(state.KeyOf(p.owners.Bytes(candidate)).At(unmatchedTag, p.arrivals[candidate])).Delete()
 		}
 	}
-	p.owners.Truncate(0)
-	p.arrivals = p.arrivals[:0]
 	return p.matches.Pass(rows, p.next)
 }
 

@@ -15,8 +15,12 @@ import (
 	"github.com/neap-stream/neap/services/taskmanager/internal/format"
 )
 
-// maxTableBytes bounds a table in memory, since a small compressed file may hold any amount.
-const maxTableBytes = 1 << 30
+// A small compressed file may hold any amount. maxTableBytes bounds a table in memory,
+// and maxTextBytes the time that is spent on columns and lines which add nothing to it.
+const (
+	maxTableBytes = 1 << 30
+	maxTextBytes  = 4 << 30
+)
 
 // table is never changed once it is read, so any number of goroutines may use it.
 type table struct {
@@ -34,6 +38,10 @@ func loadTable(spec *plan.Lookup) (*table, error) {
 			err = connector.Permanent(err)
 		}
 		return nil, err // A folder that cannot be read may come back.
+	}
+	if format.UnpacksBeyond(contents, maxTextBytes) {
+		return nil, connector.Permanent(fmt.Errorf("artifact %s unpacks to more than the limit of %d GiB; leave out what the job does not read",
+			spec.Artifact.Name, maxTextBytes>>30))
 	}
 	t, err := readTable(spec, contents, maxTableBytes)
 	if err != nil {

@@ -2,6 +2,7 @@
 package operatortest
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -170,7 +171,10 @@ func (r *Rig) share(subtask, input int, rows *batch.Batch) *batch.Batch {
 		return rows
 	}
 	own := batch.New(r.vertex.Input)
-	keys, _ := r.keys[input].Eval(rows)
+	piece, keys, _ := r.keys[input].Eval(rows, 0)
+	if piece != rows {
+		r.must(errors.New("the keys of the batch are too large for the rig"))
+	}
 	for row := range rows.Len() {
 		if r.ownerOf(batch.EncodeKey(nil, keys, row)) == subtask {
 			own.AppendRows(rows, []int32{int32(row)})

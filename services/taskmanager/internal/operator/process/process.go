@@ -61,11 +61,9 @@ func New(setup operator.Setup, functions []sdk.Registration) (operator.Operator,
 	return p, nil
 }
 
-func (p *process) Process(rows *batch.Batch) error {
-	rows, _, err := p.input.Load(rows)
-	if err != nil {
-		return err
-	}
+func (p *process) Process(rows *batch.Batch) error { return p.input.Load(rows, p.take) }
+
+func (p *process) take(rows *batch.Batch, _ []batch.Column) error {
 	reads := p.runner.Reads()
 	for row := range rows.Len() {
 		var key []byte

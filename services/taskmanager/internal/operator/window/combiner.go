@@ -62,7 +62,17 @@ func (c *Combiner) Process(rows *batch.Batch) error {
 		c.resting -= int64(rows.Len())
 		return c.next.Process(rows)
 	}
-	columns, failures := c.program.Eval(rows)
+	for from := 0; from < rows.Len(); {
+		piece, columns, failures := c.program.Eval(rows, from)
+		if err := c.take(piece, columns, failures); err != nil {
+			return err
+		}
+		from += piece.Len()
+	}
+	return nil
+}
+
+func (c *Combiner) take(rows *batch.Batch, columns []batch.Column, failures []expr.Failure) error {
 	c.calls.Load(rows, columns[c.keyCount:])
 	from := 0
 	for _, failure := range failures {

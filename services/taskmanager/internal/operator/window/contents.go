@@ -49,13 +49,13 @@ func newContents(setup operator.Setup) *contents {
 	return c
 }
 
-// load returns the rows for which all that the window needs can be computed.
-func (c *contents) load(rows *batch.Batch) (*batch.Batch, error) {
-	rows, inputs, err := c.input.Load(rows)
-	if c.partials = nil; err == nil {
+// load passes on the rows for which all that the window needs can be computed.
+func (c *contents) load(rows *batch.Batch, take func(*batch.Batch) error) error {
+	c.partials = nil
+	return c.input.Load(rows, func(rows *batch.Batch, inputs []batch.Column) error {
 		c.fold.Load(rows, inputs)
-	}
-	return rows, err
+		return take(rows)
+	})
 }
 
 func (c *contents) accumulate(into accumulator.Cell, row int) {

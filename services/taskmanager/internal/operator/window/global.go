@@ -22,11 +22,9 @@ const (
 	triggerTag
 )
 
-func (g *global) Process(rows *batch.Batch) error {
-	rows, err := g.load(rows)
-	if err != nil {
-		return err
-	}
+func (g *global) Process(rows *batch.Batch) error { return g.load(rows, g.takeRows) }
+
+func (g *global) takeRows(rows *batch.Batch) error {
 	for row := range rows.Len() {
 		if err := g.add(rows, row); err != nil {
 			return err

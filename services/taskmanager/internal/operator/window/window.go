@@ -59,11 +59,9 @@ type kind interface {
 	fire(e *state.Entry, due int64) error
 }
 
-func (w *timed) Process(rows *batch.Batch) error {
-	rows, err := w.load(rows)
-	if err != nil {
-		return err
-	}
+func (w *timed) Process(rows *batch.Batch) error { return w.load(rows, w.takeRows) }
+
+func (w *timed) takeRows(rows *batch.Batch) error {
 	if w.clock == state.ProcessingTime {
 		rows = &batch.Batch{Times: w.stamp(rows.Len())} // None is late.
 	}
