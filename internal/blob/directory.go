@@ -21,15 +21,15 @@ type directory struct {
 
 func (d directory) Locate(name string) string { return filepath.Join(d.path, name) }
 
-func (d directory) Prepare() error { return d.within.MkdirAll(d.path) }
+func (d directory) Prepare() error { return explainWrite(d.within.MkdirAll(d.path)) }
 
 func (d directory) Put(name string, fill func(io.Writer) error) error {
 	file, err := d.within.CreateNew(d.Locate(name), 0o644)
 	if err != nil {
-		return err
+		return explainWrite(err)
 	}
 	if err := errors.Join(writeAndSync(file, fill), file.Close()); err != nil {
-		return errors.Join(err, d.Delete(name))
+		return errors.Join(explainWrite(err), d.Delete(name))
 	}
 	return d.within.SyncDir(d.path)
 }
@@ -45,7 +45,7 @@ func (d directory) Publish(name string, data []byte) error {
 		return err
 	}
 	if err := d.within.Rename(d.path, draft, name); err != nil {
-		return errors.Join(err, d.Delete(draft))
+		return errors.Join(explainWrite(err), d.Delete(draft))
 	}
 	return d.within.SyncDir(d.path)
 }

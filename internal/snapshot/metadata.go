@@ -53,7 +53,14 @@ const (
 
 // PublishCheckpoint makes a stored checkpoint restorable from its folder alone. It may be repeated.
 func PublishCheckpoint(folder blob.Folder, metadata Metadata) error {
-	return publish(folder, checkpointMetadataName(metadata.Manifest.Checkpoint), metadata)
+	name := checkpointMetadataName(metadata.Manifest.Checkpoint)
+	err := publish(folder, name, metadata)
+	if errors.Is(err, blob.ErrUnwritable) {
+		if _, unpublished := readMetadata(folder, name); unpublished == nil {
+			return nil // A repeat needs no disk.
+		}
+	}
+	return err
 }
 
 func checkpointMetadataName(checkpoint protocol.CheckpointID) string {

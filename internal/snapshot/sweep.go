@@ -7,11 +7,11 @@ import (
 	"github.com/neap-stream/neap/internal/protocol"
 )
 
-// Sweep deletes the files of checkpoints older than newest that none of the retained parts needs.
+// Sweep deletes the files of checkpoints before below that none of the retained parts needs.
 //
-// It is safe at any later time and under any epoch, provided that newest is stored and its
-// parts are among those retained: every later checkpoint builds on it or on a successor.
-func Sweep(folder blob.Folder, newest protocol.CheckpointID, retained []protocol.Part) error {
+// It is safe at any later time and under any epoch, provided that the end of each of those checkpoints is stored,
+// and that the newest completed one's parts are retained: every later checkpoint builds on it or on a successor.
+func Sweep(folder blob.Folder, below protocol.CheckpointID, retained []protocol.Part) error {
 	needed := map[string]bool{}
 	for _, part := range retained {
 		for _, file := range part.Files {
@@ -23,7 +23,7 @@ func Sweep(folder blob.Folder, newest protocol.CheckpointID, retained []protocol
 		if errors.Is(err, blob.ErrUnavailable) {
 			break // Each of the others would wait as long.
 		}
-		if id, ok := checkpointOf(file); ok && id < newest && !needed[file] {
+		if id, ok := checkpointOf(file); ok && id < below && !needed[file] {
 			err = errors.Join(err, folder.Delete(file))
 		}
 	}

@@ -81,11 +81,14 @@ func (h *history) checkpoint(t *rapid.T) {
 }
 
 func (h *history) sweep() func(*rapid.T) {
-	newest, parts := h.newest().id, []protocol.Part{}
+	below, parts := h.newest().id, []protocol.Part{}
+	if h.lastID > below { // It has failed.
+		below = h.lastID + 1
+	}
 	for _, checkpoint := range h.retained {
 		parts = append(parts, checkpoint.parts...)
 	}
-	return func(t *rapid.T) { must(t, Sweep(h.folder, newest, parts)) }
+	return func(t *rapid.T) { must(t, Sweep(h.folder, below, parts)) }
 }
 
 func (h *history) restart(t *rapid.T) {

@@ -37,6 +37,8 @@ type Schedule struct {
 	Waiting string `json:"waiting,omitempty"`
 	// Blocked says, by vertex, why a connector keeps retrying. It is replaced, never changed.
 	Blocked map[string]string `json:"blocked,omitempty"`
+	// Unpublished says why the newest checkpoint, which is stored, cannot be published. Its commits and all later checkpoints wait.
+	Unpublished string `json:"unpublished,omitempty"`
 
 	// Layout is the newest deployment, which is stored before it is sent. It is kept
 	// after its tasks have stopped; Number is 0 before the first.

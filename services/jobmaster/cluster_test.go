@@ -43,6 +43,7 @@ type cluster struct {
 	others     []*taskManager
 	// splits is what the source discovers, and logged holds the messages of every jobmaster's log.
 	splits, logged []string
+	diskFull       bool
 }
 
 // logTap passes a machine's log on to the cluster.
@@ -161,7 +162,7 @@ func runningCluster(t *testing.T, config map[string]string) *cluster {
 
 func (c *cluster) startJobMaster(id protocol.JobMasterID) {
 	c.assignment.JobMaster = id
-	c.Start(logTap{jobmaster.NewMachine(id), c}, jobmaster.Env{Store: c.store, OpenFolder: blob.Open})
+	c.Start(logTap{jobmaster.NewMachine(id), c}, jobmaster.Env{Store: c.store, OpenFolder: c.openFolder})
 }
 
 // failOver kills the jobmaster, and gives the job to another once the lease has expired.

@@ -206,15 +206,20 @@ func (c *Coordinator) written() {
 		}
 	case store.CheckpointCompleted:
 		c.complete(record)
-		c.prune()
+		c.prune(record.ID)
 	case store.CheckpointFailed:
-		c.prune()
+		// Its own files go too, or a run of failures would fill the disk that the next success needs.
+		c.prune(max(c.LatestID(), record.ID+1))
 	}
 }
 
 func (c *Coordinator) acknowledge(event Acknowledged) {
 	ack := event.Ack
-	if !c.collecting() || ack.Checkpoint != c.pending.record.ID || !slices.Contains(c.active.TaskManagers, event.From) {
+	if !c.collecting() || ack.Checkpoint != c.pending.record.ID {
+		return
+	}
+	// Each is repeated until the checkpoint is over, so the search is only for one that is new.
+	if _, known := c.pending.parts[event.From]; !known && !slices.Contains(c.active.TaskManagers, event.From) {
 		return
 	}
 	if ack.Part == nil {
@@ -272,9 +277,9 @@ func (c *Coordinator) endAttempt() {
 	}
 }
 
-func (c *Coordinator) prune() {
+func (c *Coordinator) prune(sweepBelow protocol.CheckpointID) {
 	// The newest row always stays, since the next id is taken from it.
-	prune := Prune{Newest: c.LatestID(), ForgetBelow: c.lastID + 1 - protocol.CheckpointID(max(2, c.config.History))}
+	prune := Prune{SweepBelow: sweepBelow, ForgetBelow: c.lastID + 1 - protocol.CheckpointID(max(2, c.config.History))}
 	if len(c.retained) > 0 {
 		prune.RetainFrom = c.retained[0].ID
 	}

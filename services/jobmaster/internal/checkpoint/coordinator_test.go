@@ -113,9 +113,10 @@ func TestRetention(t *testing.T) {
 	r.on(Written{}, "completed 3, prune below 2 keeping [a2 b2 a3 b3], wake 40s")
 
 	// Checkpoint 5 has begun and has no row, so the row of 4 must outlive even the shortest history.
+	// The files of 4, which failed, are swept without waiting for a success.
 	r.at("40s").play(Tick{}, Written{}, decline(4, true))
 	r.at("50s").play(Tick{})
-	if prune := r.Step(start.Add(r.elapsed), Written{})[0].(Prune); prune.ForgetBelow != 4 || prune.Newest != 3 {
+	if prune := r.Step(start.Add(r.elapsed), Written{})[0].(Prune); prune.ForgetBelow != 4 || prune.SweepBelow != 5 {
 		t.Errorf("got %+v", prune)
 	}
 }

@@ -71,11 +71,11 @@ type (
 		Reason  string
 		TooMany bool
 	}
-	// Prune stores tombstones, and then deletes the files older than Newest that Retained
-	// does not need. Each supersedes the one before.
+	// Prune stores tombstones, and then deletes the files of checkpoints before SweepBelow
+	// that Retained does not need. Each supersedes the one before.
 	Prune struct {
 		RetainFrom, ForgetBelow protocol.CheckpointID
-		Newest                  protocol.CheckpointID
+		SweepBelow              protocol.CheckpointID
 		Retained                []protocol.Part
 	}
 	// Wake asks for a Tick. Every step repeats the request for as long as it stands.

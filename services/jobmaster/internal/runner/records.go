@@ -11,6 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/plan"
 	"github.com/neap-stream/neap/internal/protocol"
@@ -109,6 +110,9 @@ func (r *Runner) begin(stored *storedJob) {
 	if r.tasks.goal != nothing {
 		r.adopt()
 	}
+	if stored.schedule.Unpublished != "" { // Loading has published it.
+		r.schedule(scheduler.CheckpointUnpublished{})
+	}
 }
 
 func (r *Runner) scheduleSaved() bool { return r.records.savedVersion == r.scheduler.Version() }
@@ -143,12 +147,33 @@ func (r *Runner) noteStored(schedule store.Schedule) {
 
 func (r *Runner) saveCheckpoint(record store.Checkpoint) {
 	fence, job, p := r.Fence(), r.job, r.plan
-	r.write("store a checkpoint", func(ctx context.Context, env Env) error {
+	save := func(ctx context.Context, env Env) error {
 		if err := env.PutCheckpoint(ctx, fence, job.Run.Job, record); err != nil || record.Status != store.CheckpointCompleted {
 			return err
 		}
 		return publish(env, job, p, record)
-	}, func() { r.coordinate(checkpoint.Written{}) })
+	}
+	// A full or read-only disk lasts until a person mends it, so the job tells of it before it goes on trying.
+	var unwritable error
+	r.write("store a checkpoint", func(ctx context.Context, env Env) error {
+		err := save(ctx, env)
+		if errors.Is(err, blob.ErrUnwritable) {
+			unwritable, err = err, nil
+		}
+		return err
+	}, func() {
+		if unwritable == nil {
+			r.coordinate(checkpoint.Written{})
+			return
+		}
+		r.schedule(scheduler.CheckpointUnpublished{
+			Reason: fmt.Sprintf("checkpoint %d waits, since the jobmaster cannot write to the checkpoint folder: %v", record.ID, unwritable),
+		})
+		r.write("publish a checkpoint", save, func() {
+			r.schedule(scheduler.CheckpointUnpublished{})
+			r.coordinate(checkpoint.Written{})
+		})
+	})
 }
 
 func (r *Runner) prune(prune checkpoint.Prune) {
@@ -164,7 +189,7 @@ func (r *Runner) prune(prune checkpoint.Prune) {
 		if err := env.PruneCheckpoints(ctx, fence, id, prune.RetainFrom, prune.ForgetBelow); err != nil {
 			return err
 		}
-		sweepErr = snapshot.Sweep(env.folder(location, within), prune.Newest, prune.Retained)
+		sweepErr = snapshot.Sweep(env.folder(location, within), prune.SweepBelow, prune.Retained)
 		return nil
 	}, func() {
 		if sweepErr != nil { // The next sweep tries these files again.

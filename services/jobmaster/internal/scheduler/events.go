@@ -37,7 +37,11 @@ type (
 	// Warmed answers Warm. CutFrom is the id that the next checkpoint will have.
 	Warmed struct{ CutFrom protocol.CheckpointID }
 	// MoveFailed says that a taskmanager cannot do its part in a move. Failure is nil if it left in good order.
-	MoveFailed struct{ Failure *protocol.Failure }
+	// TooLarge says that the move cannot be sent, and so rules out the job's later ones too.
+	MoveFailed struct {
+		Failure  *protocol.Failure
+		TooLarge bool
+	}
 
 	// TasksRunning says that every task of the deployment runs. Pause is what the taskmanagers measured of a cut.
 	TasksRunning struct {
@@ -62,6 +66,8 @@ type (
 	}
 	// CheckpointFailed says that a checkpoint was given up.
 	CheckpointFailed struct{}
+	// CheckpointUnpublished says why a stored checkpoint waits for its disk, or with no reason that none does. A restart would not help.
+	CheckpointUnpublished struct{ Reason string }
 
 	// Stop asks an executing job to halt at a checkpoint, for a savepoint. Drain ends its input first.
 	Stop struct{ Drain bool }
@@ -89,34 +95,35 @@ type (
 	entered struct{}
 )
 
-func (Start) isEvent()                {}
-func (Tick) isEvent()                 {}
-func (SlotsChanged) isEvent()         {}
-func (RequirementsChanged) isEvent()  {}
-func (Stop) isEvent()                 {}
-func (SavepointFailed) isEvent()      {}
-func (SavepointTaken) isEvent()       {}
-func (Replan) isEvent()               {}
-func (TrialPassed) isEvent()          {}
-func (OperationDone) isEvent()        {}
-func (ConnectorsBlocked) isEvent()    {}
-func (StateMeasured) isEvent()        {}
-func (Built) isEvent()                {}
-func (SplitsDiscovered) isEvent()     {}
-func (MoveSplitsDiscovered) isEvent() {}
-func (Warmed) isEvent()               {}
-func (MoveFailed) isEvent()           {}
-func (TasksRunning) isEvent()         {}
-func (TasksFinished) isEvent()        {}
-func (TasksInterrupted) isEvent()     {}
-func (TasksStopped) isEvent()         {}
-func (TaskFailed) isEvent()           {}
-func (GlobalFailure) isEvent()        {}
-func (CheckpointCompleted) isEvent()  {}
-func (CheckpointFailed) isEvent()     {}
-func (Cancel) isEvent()               {}
-func (Suspend) isEvent()              {}
-func (entered) isEvent()              {}
+func (Start) isEvent()                 {}
+func (Tick) isEvent()                  {}
+func (SlotsChanged) isEvent()          {}
+func (RequirementsChanged) isEvent()   {}
+func (Stop) isEvent()                  {}
+func (SavepointFailed) isEvent()       {}
+func (SavepointTaken) isEvent()        {}
+func (Replan) isEvent()                {}
+func (TrialPassed) isEvent()           {}
+func (OperationDone) isEvent()         {}
+func (ConnectorsBlocked) isEvent()     {}
+func (StateMeasured) isEvent()         {}
+func (Built) isEvent()                 {}
+func (SplitsDiscovered) isEvent()      {}
+func (MoveSplitsDiscovered) isEvent()  {}
+func (Warmed) isEvent()                {}
+func (MoveFailed) isEvent()            {}
+func (TasksRunning) isEvent()          {}
+func (TasksFinished) isEvent()         {}
+func (TasksInterrupted) isEvent()      {}
+func (TasksStopped) isEvent()          {}
+func (TaskFailed) isEvent()            {}
+func (GlobalFailure) isEvent()         {}
+func (CheckpointCompleted) isEvent()   {}
+func (CheckpointFailed) isEvent()      {}
+func (CheckpointUnpublished) isEvent() {}
+func (Cancel) isEvent()                {}
+func (Suspend) isEvent()               {}
+func (entered) isEvent()               {}
 
 // Effect is something that the scheduler needs done.
 type Effect interface{ isEffect() }

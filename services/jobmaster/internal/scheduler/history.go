@@ -94,6 +94,15 @@ func (s *Scheduler) recordException(failure protocol.Failure) {
 	s.changed = true
 }
 
+func (s *Scheduler) noteUnpublished(reason string) {
+	if reason == s.schedule.Unpublished {
+		return
+	}
+	if s.schedule.Unpublished, s.changed = reason, true; reason != "" {
+		s.recordException(protocol.Failure{Kind: protocol.CheckpointFailure, Message: reason})
+	}
+}
+
 // recordConcurrent skips a failure that is recorded already, since each new jobmaster hears of it again.
 func (s *Scheduler) recordConcurrent(failure protocol.Failure) {
 	cause := &s.history.Exceptions[len(s.history.Exceptions)-1]

@@ -140,6 +140,7 @@ func TestEachCauseIsToldFromTheOthers(t *testing.T) {
 			s.Plan = compile(t, strings.Replace(graph, "format: json}}", "format: json}, delivery: at-least-once}", 1))
 		}, "CHECKPOINTS_FAILING", "so a restart would repeat all output"},
 		{"one in each deployment", func(s *scene) { s.failCheckpoint(1, "a"); s.failCheckpoint(2, "b"); s.Running = false }, "CHECKPOINTS_FAILING", "9 failed because b"},
+		{"one that waits for its disk", func(s *scene) { s.Schedule.Unpublished = "no room" }, "CHECKPOINTS_FAILING", "held up; no room"},
 		{"one before a restart", func(s *scene) { s.failCheckpoint(2, "a") }, "OK", "flowing"},
 		{"abandoned ones", func(s *scene) { s.failCheckpoint(3, store.TasksStopped); s.failCheckpoint(3, store.JobMasterStopped) }, "OK", "flowing"},
 		{"none started", func(s *scene) { s.holdRows(); s.Now = now.Add(time.Minute) }, "CHECKPOINTS_FAILING", "59s overdue; check that a jobmaster"},

@@ -74,6 +74,9 @@ func (j Job) sinceCompleted() (later []store.Checkpoint, completedAt time.Time) 
 
 // checkpointsFailing passes over one failure that a restart has followed, since that may have mended it.
 func (j Job) checkpointsFailing() *api.Diagnosis {
+	if reason := j.Schedule.Unpublished; reason != "" {
+		return finding(api.DiagnosisCauseCHECKPOINTSFAILING, "checkpoints are held up; %s", firstLine(reason))
+	}
 	var failed []store.Checkpoint
 	later, _ := j.sinceCompleted()
 	for _, checkpoint := range later {
