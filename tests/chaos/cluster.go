@@ -102,6 +102,7 @@ func (c *cluster) awaitWhole(running map[string][]compose.Container) {
 }
 
 func (c *cluster) requireExactOutput() {
+	c.awaitNoLeftovers()
 	wanted := make([][]string, len(c.jobs))
 	for i, j := range c.jobs {
 		wanted[i] = j.finish()
@@ -109,13 +110,20 @@ func (c *cluster) requireExactOutput() {
 	for i, j := range c.jobs {
 		c.compareOutput(j, wanted[i])
 	}
-	harness.Eventually(c.t, "the uncommitted files of earlier deployments to be gone", func() error {
-		left, err := filepath.Glob(filepath.Join(c.dataDir, "*", ".part-*"))
-		if len(left) > 0 {
-			return fmt.Errorf("there are %q", left)
-		}
-		return err
-	})
+}
+
+// awaitNoLeftovers waits for each output file that is uncommitted now to be committed or deleted.
+func (c *cluster) awaitNoLeftovers() {
+	uncommitted, err := filepath.Glob(filepath.Join(c.dataDir, "*", ".part-*"))
+	harness.Must(c.t, err)
+	for _, file := range uncommitted {
+		harness.Eventually(c.t, "an uncommitted file to go", func() error {
+			if _, err := os.Stat(file); !os.IsNotExist(err) {
+				return fmt.Errorf("%s is still there", file)
+			}
+			return nil
+		})
+	}
 }
 
 func (c *cluster) compareOutput(j job, want []string) {

@@ -12,7 +12,8 @@ import (
 
 func TestAShortChaosLosesAndRepeatsNothing(t *testing.T) {
 	t.Parallel()
-	chaos.Run(t, chaos.Options{Seed: 1, Faults: 6})
+	// Two rounds, which scale, pause and disconnect, and kill a taskmanager, a jobmaster, NATS and Postgres.
+	chaos.Run(t, chaos.Options{Seed: 8982, Faults: 10})
 }
 
 func TestABrokenCheckpointDiskIsNamedAndLosesNothing(t *testing.T) {
