@@ -1,7 +1,9 @@
 package snapshot
 
 import (
+	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -119,6 +121,13 @@ func TestEveryFlipAndTruncationOfASavepointIsRefusedByName(t *testing.T) {
 		wantRefused(t, dir, folder.Locate(name)+" is missing")
 		must(t, folder.Publish(name, good))
 	}
+}
+
+func TestNewerMetadataIsRefusedByItsVersion(t *testing.T) {
+	dir := t.TempDir()
+	file := []byte("NEAPMETA\x00\x00\x00\x02\x00\x00\x00\x03new")
+	must(t, os.WriteFile(filepath.Join(dir, "_metadata"), binary.BigEndian.AppendUint32(file, crc32.Checksum(file, castagnoli)), 0o644))
+	wantRefused(t, dir, "_metadata has format version 2", "run the newer release")
 }
 
 func TestACheckpointFolderGivesItsNewestMetadataOrNone(t *testing.T) {

@@ -58,6 +58,9 @@ func (s *sink) Recover(commits [][]byte) error {
 
 func (s *sink) Commit(commits [][]byte) error {
 	for _, commit := range commits {
+		if err := refuseNewer("the checkpoint's output", commit); err != nil {
+			return err
+		}
 		own, ours := bytes.CutPrefix(commit, []byte(envelope))
 		if !ours {
 			return connector.Permanent(errors.New("the checkpoint lists output that no custom sink wrote; " +

@@ -100,3 +100,17 @@ func TestASinksFailures(t *testing.T) {
 	_, err = newSink(plain(sdk.Writer[number]{Write: func(number) error { return nil }, Prepare: func() ([]byte, error) { return nil, nil }})).Open(0)
 	wantFailure(t, err, true, "both or neither")
 }
+
+func TestACommitIsAStoredFormat(t *testing.T) {
+	var committed string
+	spec := plain(sdk.Writer[number]{})
+	spec.Commit = func(commit []byte) error {
+		committed += string(commit)
+		return nil
+	}
+	sink := newSink(spec)
+	if err := sink.Commit([][]byte{[]byte("sdk\x01own")}); err != nil || committed != "own" {
+		t.Errorf("committed %q: %v", committed, err)
+	}
+	wantFailure(t, sink.Commit([][]byte{[]byte("sdk\x02own")}), true, "has format version 2")
+}

@@ -78,6 +78,9 @@ func (s *source) Discover() ([]string, error) {
 }
 
 func (s *source) Open(split string, position []byte, reject connector.Reject) (connector.Reader, error) {
+	if err := refuseNewer(fmt.Sprintf("the saved position of split %q", split), position); err != nil {
+		return nil, err
+	}
 	own, ours := bytes.CutPrefix(position, []byte(envelope))
 	if !ours && len(position) > 0 {
 		return nil, connector.Permanent(fmt.Errorf("the position of split %q was not saved by a custom source; "+
@@ -156,3 +159,9 @@ func (r *reader) notePosition() (err error) {
 func (r *reader) Position() []byte { return bytes.Clone(r.position) }
 
 func (r *reader) Close() error { return failure(r.opened.Close()) }
+
+// refuseNewer reads the envelope's last byte, which is its version.
+func refuseNewer(what string, stored []byte) error {
+	const last = len(envelope) - 1
+	return connector.RefuseNewer(what, connector.VersionAfter(envelope[:last], stored), int(envelope[last]))
+}

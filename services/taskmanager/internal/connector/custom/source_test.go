@@ -111,6 +111,8 @@ func TestASourceResumesAndRejects(t *testing.T) {
 	wantFailure(t, reader.Read(batch.New(vertices()[0].Output), 9), true, "offset 2")
 	_, err := source.Open("0", []byte("a file's"), skip)
 	wantFailure(t, err, true, "not saved by a custom source")
+	_, err = source.Open("0", []byte("sdk\x02"), skip)
+	wantFailure(t, err, true, `split "0" has format version 2`)
 }
 
 func TestASourcesFailures(t *testing.T) {

@@ -77,6 +77,9 @@ func decodePosition(name string, stored []byte) (format.Position, error) {
 	if stored == nil {
 		return at.Position, nil
 	}
+	if err := connector.RefuseNewer("the saved position in "+name, connector.VersionAfter("", stored), positionVersion); err != nil {
+		return at.Position, err
+	}
 	n, err := binary.Decode(stored, binary.LittleEndian, &at)
 	if err != nil || n != len(stored) || at.Version != positionVersion || at.Offset < 0 || at.Lines < 0 {
 		return at.Position, permanentf("the saved position in %s is not one that this version's file source wrote; "+

@@ -259,6 +259,8 @@ func TestThePositionIsAStoredFormat(t *testing.T) {
 		_, err := source.Open("in", []byte(other), connector.FailOnBadRow)
 		wantPermanent(t, err, "saved position")
 	}
+	_, err := source.Open("in", []byte("\x02another layout"), connector.FailOnBadRow)
+	wantPermanent(t, err, "has format version 2", "run the newer release")
 }
 
 func TestAReopenedFileGoesOnWithoutDecompressingItsStartAgain(t *testing.T) {

@@ -64,6 +64,9 @@ func (c cars) Open(split string, stored []byte, _ connector.Reject) (connector.R
 	if stored == nil {
 		return r, nil
 	}
+	if err := connector.RefuseNewer("the saved position of "+split, connector.VersionAfter("", stored), positionVersion); err != nil {
+		return nil, err
+	}
 	if n, err := binary.Decode(stored, binary.LittleEndian, &r.at); err != nil || n != len(stored) || r.at.Version != positionVersion {
 		return nil, connector.Permanent(fmt.Errorf("the saved position of %s is not one that this version's generator wrote; "+
 			"resume with the version and the kind of source that saved it, or start the job afresh", split))

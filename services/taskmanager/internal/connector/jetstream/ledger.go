@@ -80,10 +80,18 @@ func (l ledger) read(ctx context.Context, lane outbox.Lane) (e entry, err error)
 	if err != nil || len(found.Data) == 0 {
 		return entry{revision: found.Sequence}, err
 	}
-	if json.Unmarshal(found.Data, &e) != nil || e.Version != entryVersion {
-		return e, outbox.InDoubt(fmt.Errorf("the key %s in %s was not written by this version of Neap", lane, l))
-	}
+	e, err = decodeEntry(fmt.Sprintf("the key %s in %s", lane, l), found.Data)
 	e.revision = found.Sequence
+	return e, err
+}
+
+func decodeEntry(place string, encoded []byte) (e entry, err error) {
+	if err := connector.RefuseNewer(place, versionOf(encoded), entryVersion); err != nil {
+		return e, err
+	}
+	if json.Unmarshal(encoded, &e) != nil || e.Version != entryVersion {
+		return e, outbox.InDoubt(fmt.Errorf("%s was not written by this version of Neap", place))
+	}
 	return e, nil
 }
 

@@ -28,9 +28,21 @@ func (p position) encode() []byte {
 }
 
 func decodePosition(encoded []byte) (p position, err error) {
+	if err := connector.RefuseNewer("the JetStream source's saved position", versionOf(encoded), positionVersion); err != nil {
+		return p, err
+	}
 	if json.Unmarshal(encoded, &p) != nil || p.Version != positionVersion {
 		return p, connector.Permanent(errors.New("the saved position is not one that this version's JetStream source wrote; " +
 			"resume with the version that saved it, or start the vertex afresh with --drop-state"))
 	}
 	return p, nil
+}
+
+// versionOf reads the version of a stored document alone, since a newer one's other fields may not decode. It is 0 if there is none.
+func versionOf(encoded []byte) int {
+	var header struct {
+		Version int `json:"version"`
+	}
+	_ = json.Unmarshal(encoded, &header)
+	return header.Version
 }

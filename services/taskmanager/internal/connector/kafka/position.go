@@ -62,6 +62,9 @@ func (p position) encode() []byte {
 }
 
 func decodePosition(of partition, data []byte) (position, error) {
+	if err := connector.RefuseNewer("the saved position in "+of.String(), connector.VersionAfter("", data), positionVersion); err != nil {
+		return position{}, err
+	}
 	if len(data) != positionSize || data[0] != positionVersion {
 		return position{}, foreignState("the position in " + of.String())
 	}

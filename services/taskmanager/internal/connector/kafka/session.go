@@ -21,7 +21,8 @@ const (
 	coordinatorPause   = 20 * time.Millisecond
 
 	// markFormat is the metadata of a lane's offset, which is that of the topic's first partition. It is a stored format.
-	markFormat = "neap-mark-1 deployment=%d records=%d"
+	markFormat  = "neap-mark-%d deployment=%d records=%d"
+	markVersion = 1
 )
 
 // session is one producer epoch of a lane. It is of no use after an error.
@@ -84,8 +85,21 @@ func (s *session) readMark(ctx context.Context, stable bool) (mark outbox.Mark, 
 	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return mark, s.to.explain(err)
 	}
-	if _, err := fmt.Sscanf(text, markFormat, &mark.Deployment, &mark.Records); err != nil && text != "" {
-		return mark, outbox.InDoubt(fmt.Errorf("the consumer group %s on %s holds %.80q, which this version did not write", s.name, s.to.cluster.name, text))
+	return decodeMark(fmt.Sprintf("the consumer group %s on %s", s.name, s.to.cluster.name), text)
+}
+
+func encodeMark(mark outbox.Mark) string {
+	return fmt.Sprintf(markFormat, markVersion, mark.Deployment, mark.Records)
+}
+
+func decodeMark(group, text string) (mark outbox.Mark, err error) {
+	var version int
+	_, malformed := fmt.Sscanf(text, markFormat, &version, &mark.Deployment, &mark.Records)
+	if err := connector.RefuseNewer("the progress in "+group, version, markVersion); err != nil {
+		return mark, err
+	}
+	if text != "" && (malformed != nil || version != markVersion) {
+		return mark, outbox.InDoubt(fmt.Errorf("%s holds %.80q, which this version did not write", group, text))
 	}
 	return mark, nil
 }
@@ -130,7 +144,7 @@ func (s *session) stageMark(ctx context.Context, mark outbox.Mark) error {
 	}
 	return whileCoordinatorIsBusy(ctx, func() error {
 		offset := kmsg.NewTxnOffsetCommitRequestTopicPartition()
-		offset.Metadata = new(fmt.Sprintf(markFormat, mark.Deployment, mark.Records))
+		offset.Metadata = new(encodeMark(mark))
 		request := kmsg.NewPtrTxnOffsetCommitRequest()
 		request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Group = s.name, s.id, s.epoch, s.name
 		request.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: s.to.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{offset}}}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 
 	"github.com/neap-stream/neap/internal/protocol"
 	"github.com/neap-stream/neap/services/taskmanager/internal/connector"
@@ -13,6 +14,9 @@ import (
 //
 //	commitMagic | job | run token | vertex | subtask | deployment | records before it | record...
 const commitMagic = "neap-outbox-1\x00"
+
+// commitVersion is the number in commitMagic.
+const commitVersion = 1
 
 // Records collects encoded rows in one buffer.
 type Records struct {
@@ -63,6 +67,11 @@ func decodeCommit(commit []byte) (Parcel, error) {
 		Records: r.records(),
 	}
 	if !ours || r.broken {
+		var version int
+		_, _ = fmt.Fscanf(bytes.NewReader(commit), "neap-outbox-%d", &version) // Another connector's commit has none.
+		if err := connector.RefuseNewer("the checkpoint's output", version, commitVersion); err != nil {
+			return Parcel{}, err
+		}
 		return Parcel{}, connector.Permanent(errors.New("the checkpoint lists output that this sink did not write; " +
 			"resume with the version and the kind of sink that saved it, or give the vertex a new id"))
 	}
