@@ -45,6 +45,14 @@ func NewSandbox(t testing.TB) *Sandbox {
 	return s
 }
 
+// Dismiss checks the log of a process that has ended, and leaves it out of the report of a later failure.
+// It is for a test that starts hundreds.
+func (s *Sandbox) Dismiss(p *Process) {
+	s.t.Helper()
+	p.reap()
+	s.processes = slices.DeleteFunc(s.processes, func(other *Process) bool { return other == p })
+}
+
 // Write creates a file below Dir, and returns its absolute path.
 func (s *Sandbox) Write(name, content string) string {
 	s.t.Helper()

@@ -1,0 +1,5 @@
+name: bounded-${number}
+vertices:
+  - {id: in, source: {file: {path: input, format: csv}, columns: "k BIGINT, n BIGINT"}}
+  - {id: summed, input: in, aggregate: {key-by: k, select: "k, SUM(n) AS total"}}
+  - {id: out, input: summed, sink: {file: {path: "output/${number}", format: json}}}
