@@ -143,3 +143,11 @@ func TestSweepDeletesAllThatIsNotNeededAndNothingElse(t *testing.T) {
 		}
 	})
 }
+
+func TestASweepAfterAFailedCheckpointLeavesTheNewestMetadata(t *testing.T) {
+	folder := memoryFolder{files: map[string][]byte{checkpointMetadataName(9): {1}, checkpointMetadataName(10): {1}}}
+	must(t, Sweep(folder, 12, nil))
+	if len(folder.files) != 1 || folder.files[checkpointMetadataName(10)] == nil {
+		t.Errorf("the sweep has left %v", slices.Sorted(maps.Keys(folder.files)))
+	}
+}
