@@ -154,14 +154,21 @@ func (c *Conn) Check() error {
 }
 
 // Publish sends a message. Messages repeat, so one that cannot be sent is dropped.
-func (c *Conn) Publish(subject protocol.Subject, message protocol.Message) {
+func (c *Conn) Publish(subject protocol.Subject, message protocol.Message) { c.Offer(subject, message) }
+
+// Offer is Publish for a message that may be too large. If it is, Offer returns its size and the server's limit, and otherwise zeros.
+func (c *Conn) Offer(subject protocol.Subject, message protocol.Message) (size, limit int) {
 	data, err := protocol.Encode(message)
 	if err == nil {
 		err = c.nats.Publish(string(subject), data)
 	}
 	if err != nil && c.nats.IsConnected() {
 		c.log.Error("cannot send a message", "subject", subject, "bytes", len(data), "error", err)
+		if errors.Is(err, nats.ErrMaxPayload) {
+			return len(data), int(c.nats.MaxPayload())
+		}
 	}
+	return 0, 0
 }
 
 // Subscribe calls receive for each message on a subject, one at a time. replyTo is empty except for requests.

@@ -96,7 +96,9 @@ func (l *Loop[Env]) backlogThenTick(backlog int) Event {
 func (l *Loop[Env]) perform(ctx context.Context, effect Effect, env Env) {
 	switch effect := effect.(type) {
 	case Send:
-		l.conn.Publish(effect.To, effect.Message)
+		if size, limit := l.conn.Offer(effect.To, effect.Message); size > 0 {
+			l.calls.Go(func() { l.Post(Oversized{To: effect.To, Message: effect.Message, Size: size, Limit: limit}) })
+		}
 	case Wake:
 		if l.wakeAt.IsZero() || effect.At.Before(l.wakeAt) {
 			l.wakeAt = effect.At

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,4 +134,15 @@ func TestWhatHasArrivedGoesBeforeATick(t *testing.T) {
 		p.on(note("heartbeat"))
 	}
 	p.exitOn(Tick{})
+}
+
+func TestAMessageThatIsTooLargeComesBack(t *testing.T) {
+	p := startPuppet(t)
+	large := protocol.Verdict{Reason: strings.Repeat("x", 1<<20)}
+	encoded, err := protocol.Encode(large)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.on(Connection{Up: true}, Send{To: protocol.ToDispatchers, Message: large})
+	p.exitOn(Oversized{To: protocol.ToDispatchers, Message: large, Size: len(encoded), Limit: 1 << 20})
 }

@@ -31,6 +31,12 @@ type (
 		Message protocol.Message
 		ReplyTo protocol.Subject
 	}
+	// Oversized hands back a message that the bus will never take, since it has more than Limit bytes.
+	Oversized struct {
+		To          protocol.Subject
+		Message     protocol.Message
+		Size, Limit int
+	}
 	// Connection says whether the bus can be reached. A machine starts out disconnected.
 	Connection struct{ Up bool }
 	// Shutdown asks the machine to wind down and Exit.
@@ -45,6 +51,9 @@ func (Received) IsEvent() {}
 
 // IsEvent implements Event.
 func (Connection) IsEvent() {}
+
+// IsEvent implements Event.
+func (Oversized) IsEvent() {}
 
 // IsEvent implements Event.
 func (Shutdown) IsEvent() {}

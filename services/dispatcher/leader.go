@@ -84,6 +84,8 @@ func (l *leader) step(event machine.Event) {
 		if l.slots != nil {
 			l.receive(event)
 		}
+	case machine.Oversized:
+		l.answerBriefly(event)
 	case machine.Tick:
 		if l.slots != nil {
 			l.tick()
@@ -149,6 +151,20 @@ func (l *leader) receive(event machine.Received) {
 	case protocol.Farewell:
 		l.turn.Info("a taskmanager has left", machine.Attr("taskmanager", message.TaskManager))
 		l.tellSlots(slots.Departed{TaskManager: message.TaskManager})
+	}
+}
+
+// answerBriefly replaces an answer that is too large for the bus. An autoscaler needs only the totals of the advice.
+func (l *leader) answerBriefly(refused machine.Oversized) {
+	switch answer := refused.Message.(type) {
+	case protocol.Advice:
+		if len(answer.Jobs) > 0 {
+			answer.Jobs = nil
+			l.turn.Send(refused.To, answer)
+		}
+	case protocol.Cluster, protocol.Activity:
+		l.turn.Send(refused.To, protocol.Verdict{Outcome: protocol.Unavailable, Reason: fmt.Sprintf(
+			"the answer takes %d bytes, and a NATS message holds %d; raise the NATS server's max_payload", refused.Size, refused.Limit)})
 	}
 }
 

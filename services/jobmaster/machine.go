@@ -29,6 +29,7 @@ type Machine struct {
 	keeper *lease.Keeper[Env]
 
 	jobs            map[store.Lease]*job
+	alarms          alarms
 	dispatcherEpoch protocol.Epoch
 	connected       bool
 	presenceAt      time.Time
@@ -59,6 +60,10 @@ func (m *Machine) Step(now time.Time, event machine.Event) []machine.Effect {
 		m.tick()
 	case machine.Received:
 		m.receive(event)
+	case machine.Oversized:
+		if directive, ok := event.Message.(protocol.Directive); ok {
+			m.tell(directive.Run, event)
+		}
 	case lease.Outcome[Env]:
 		m.settle(event)
 	case machine.Connection:
@@ -85,19 +90,12 @@ func (m *Machine) leases() []store.Lease { return slices.Sorted(maps.Keys(m.jobs
 
 func (m *Machine) step(j *job, event machine.Event) {
 	if j.runner != nil {
-		j.wakeAt = m.turn.Track(func() { j.runner.Step(event) })
+		m.setAlarm(j, m.turn.Track(func() { j.runner.Step(event) }))
 	}
 }
 
 func (m *Machine) tick() {
-	var due []store.Lease
-	for name, j := range m.jobs {
-		if !j.wakeAt.IsZero() && m.turn.Due(j.wakeAt) {
-			due = append(due, name)
-		}
-	}
-	slices.Sort(due)
-	for _, name := range due {
+	for _, name := range m.takeDue() {
 		m.step(m.jobs[name], machine.Tick{})
 	}
 }
@@ -107,21 +105,33 @@ func (m *Machine) receive(event machine.Received) {
 	case protocol.Assignment:
 		m.assign(message)
 	case protocol.Report:
-		if j := m.jobs[store.JobLease(message.Run.Job)]; j != nil && j.assignment.Run == message.Run {
-			m.step(j, event)
-		}
+		m.tell(message.Run, event)
 	case protocol.RollCall:
 		m.presenceAt = m.turn.Now
-		m.tellAll(event)
+		for _, name := range m.leases() {
+			m.step(m.jobs[name], event)
+		}
 	case protocol.Farewell:
-		m.tellAll(event)
+		for _, name := range m.jobsOn(message.TaskManager) {
+			m.step(m.jobs[name], event)
+		}
 	}
 }
 
-func (m *Machine) tellAll(event machine.Event) {
-	for _, name := range m.leases() {
-		m.step(m.jobs[name], event)
+func (m *Machine) tell(run protocol.Run, event machine.Event) {
+	if j := m.jobs[store.JobLease(run.Job)]; j != nil && j.assignment.Run == run {
+		m.step(j, event)
 	}
+}
+
+func (m *Machine) jobsOn(id protocol.TaskManagerID) (names []store.Lease) {
+	for name, j := range m.jobs {
+		if j.runner != nil && j.runner.Knows(id) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (m *Machine) assign(assignment protocol.Assignment) {

@@ -64,7 +64,12 @@ func (m *Monitor) adviseJobs(now time.Time, runs []protocol.Run) (jobs []protoco
 
 // linger keeps the slots of a job that is about to end for the delay, since another often follows.
 func (m *Monitor) linger(now time.Time) {
-	if !now.Before(m.lingerUntil) {
+	// This goes through all the jobs. When many end together, the first finds the most.
+	const manyJobs = 32
+	if len(m.jobs) >= manyJobs && now.Sub(m.lingeredAt) < protocol.SampleInterval {
+		return
+	}
+	if m.lingeredAt = now; !now.Before(m.lingerUntil) {
 		m.lingering = 0
 	}
 	live := slices.DeleteFunc(slices.Collect(maps.Keys(m.jobs)), func(run protocol.Run) bool { return now.Sub(m.jobs[run].heardAt) > staleAfter })

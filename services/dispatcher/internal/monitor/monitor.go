@@ -33,7 +33,9 @@ type Monitor struct {
 	// lingering is the most slots that were advised when a job ended, until lingerUntil.
 	lingering   int
 	lingerUntil time.Time
-	forgetAt    time.Time
+	// lingeredAt is when that was last worked out.
+	lingeredAt time.Time
+	forgetAt   time.Time
 }
 
 type ending struct {

@@ -88,8 +88,10 @@ type Manager struct {
 	allHeardAt time.Time
 	owesAnswer bool
 	// stale says that the grants may no longer be the right ones.
-	stale   bool
-	effects []Effect
+	stale bool
+	// restUntil is the earliest for the next allocation.
+	restUntil time.Time
+	effects   []Effect
 }
 
 type worker struct {
@@ -148,14 +150,30 @@ func (m *Manager) Step(now time.Time, event Event) []Effect {
 	if m.owesAnswer && !now.Before(m.allHeardAt) {
 		m.stale = true
 	}
-	if m.warm(now) && m.stale {
+	if m.warm(now) && m.stale && m.rested(now) {
 		m.stale, m.owesAnswer = false, false
 		m.allocate(now)
+		m.restUntil = now.Add(time.Duration((len(m.workers)+len(m.queue))/membersPerRest) * rest)
 	}
-	if m.owesAnswer {
+	if m.owesAnswer && now.Before(m.allHeardAt) {
 		m.emit(Wake{At: m.allHeardAt})
 	}
 	return m.effects
+}
+
+// An allocation takes time in proportion to the taskmanagers and jobs, and any of them can call for one. So that
+// the cost is not their square, it is followed by one rest for every so many of them, and the next takes in all that came meanwhile.
+const (
+	membersPerRest = 32
+	rest           = 4 * time.Millisecond
+)
+
+func (m *Manager) rested(now time.Time) bool {
+	if now.Before(m.restUntil) {
+		m.emit(Wake{At: m.restUntil})
+		return false
+	}
+	return true
 }
 
 func (m *Manager) emit(effect Effect) { m.effects = append(m.effects, effect) }
@@ -200,14 +218,17 @@ func (m *Manager) demand(demand Demanded) {
 
 func (m *Manager) expire(now time.Time) {
 	var next time.Time
-	for _, id := range slices.Sorted(maps.Keys(m.workers)) {
-		w := m.workers[id]
-		if deadline := w.heardAt.Add(m.timeout); now.Before(deadline) {
-			if next.IsZero() || deadline.Before(next) {
-				next = deadline
-			}
-			continue
+	var silent []protocol.TaskManagerID
+	for id, w := range m.workers {
+		if deadline := w.heardAt.Add(m.timeout); !now.Before(deadline) {
+			silent = append(silent, id)
+		} else if next.IsZero() || deadline.Before(next) {
+			next = deadline
 		}
+	}
+	slices.Sort(silent)
+	for _, id := range silent {
+		w := m.workers[id]
 		delete(m.workers, id)
 		if !w.departed {
 			m.emit(TimedOut{TaskManager: id})

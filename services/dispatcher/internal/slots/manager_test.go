@@ -177,3 +177,14 @@ func TestANewLeaderWaitsForTheWholePicture(t *testing.T) {
 	halfway().on(announced("b", 1, 2), "b joined, wake 6s, x gets [a1 b1], y gets [a0 b0]")
 	halfway().at(5).on(Tick{}, "wake 6s, x gets [a1], y gets [a0]")
 }
+
+func TestALargeClusterAllocatesOnceForChangesThatComeTogether(t *testing.T) {
+	r := newRig(t)
+	for i := range 2 * membersPerRest {
+		r.at(1).play(Announced{protocol.Announcement{TaskManager: protocol.TaskManagerID(fmt.Sprint("empty", i)), Version: 1}})
+	}
+	r.at(2).play(JobAdded{Job: "j"}, using("j"))
+	r.on(announced("a", 1, 1), "a joined, wake 7s, wake 2.008s")
+	r.on(announced("b", 1, 1), "b joined, wake 7s, wake 2.008s")
+	r.at(3).on(Tick{}, "wake 6s, j gets [a0 b0]")
+}

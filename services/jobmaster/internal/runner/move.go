@@ -41,7 +41,11 @@ type move struct {
 }
 
 func (m *move) involves(id protocol.TaskManagerID) bool {
-	return m != nil && slices.Contains(m.participants, id)
+	if m == nil {
+		return false
+	}
+	_, found := slices.BinarySearch(m.participants, id)
+	return found
 }
 
 func (r *Runner) beginMove(layout protocol.Layout) {

@@ -50,13 +50,19 @@ func (r *Runner) hear(report protocol.Report) {
 }
 
 func (r *Runner) seeOff(id protocol.TaskManagerID) {
-	if r.peers[id] != nil || r.granted(id) {
+	if r.Knows(id) {
 		r.peer(id).departed = true
 	}
 }
 
-func (r *Runner) granted(id protocol.TaskManagerID) bool {
-	return slices.ContainsFunc(r.assignment.Slots, func(slot protocol.Slot) bool { return slot.TaskManager == id })
+// Knows reports whether a taskmanager has, had or may get tasks of the job.
+func (r *Runner) Knows(id protocol.TaskManagerID) bool { return r.peers[id] != nil || r.granted[id] }
+
+func (r *Runner) assign(assignment protocol.Assignment) {
+	r.assignment, r.granted = assignment, make(map[protocol.TaskManagerID]bool, len(assignment.Slots))
+	for _, slot := range assignment.Slots {
+		r.granted[slot.TaskManager] = true
+	}
 }
 
 // watchHeartbeats times the taskmanagers itself, so that a death is noticed while the dispatcher is away.
@@ -69,7 +75,7 @@ func (r *Runner) watchHeartbeats(tick bool) {
 			if p.silent = p.silent || (tick && r.turn.Due(deadline)); !p.silent {
 				r.turn.WakeAt(deadline)
 			}
-		case !r.granted(id):
+		case !r.granted[id]:
 			delete(r.peers, id)
 		}
 	}

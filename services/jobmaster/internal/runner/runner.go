@@ -56,6 +56,8 @@ type Runner struct {
 	result      *protocol.Result
 
 	assignment protocol.Assignment
+	// granted holds the taskmanagers of the assignment's slots.
+	granted map[protocol.TaskManagerID]bool
 	// offered is the slots that the scheduler was last told of.
 	offered scheduler.SlotsChanged
 	peers   map[protocol.TaskManagerID]*peer
@@ -76,6 +78,8 @@ type Runner struct {
 	version     int64
 	demand      protocol.Demand
 	heartbeatAt time.Time
+	// restUntil is how long word from taskmanagers is only noted.
+	restUntil time.Time
 	// shortage is what the job lacked at the last heartbeat, and loggedShortage what the log has said of this wait.
 	shortage, loggedShortage string
 }
@@ -83,9 +87,10 @@ type Runner struct {
 // Start begins to load a job.
 func Start(assignment protocol.Assignment, fence store.Fence, turn *machine.Turn) *Runner {
 	r := &Runner{
-		run: assignment.Run, master: assignment.JobMaster, assignment: assignment,
+		run: assignment.Run, master: assignment.JobMaster,
 		turn: turn, tenure: lease.NewTenure[Env](fence, turn), peers: map[protocol.TaskManagerID]*peer{},
 	}
+	r.assign(assignment)
 	r.load()
 	return r
 }
@@ -99,8 +104,13 @@ func (r *Runner) Step(event machine.Event) {
 	case lease.Outcome[Env]:
 		r.tenure.Settle(event)
 	case machine.Received:
-		r.receive(event.Message)
+		if r.receive(event.Message); r.gathers(event.Message) {
+			return
+		}
+	case machine.Oversized:
+		r.heedOversized(event)
 	}
+	r.restUntil = r.turn.Now.Add(time.Duration(len(r.peers)/peersPerRest) * rest)
 	r.tenure.Retry()
 	if r.scheduler == nil && r.result == nil {
 		return
@@ -123,6 +133,23 @@ func (r *Runner) Step(event machine.Event) {
 	r.sendDemand(heartbeat)
 }
 
+// A step takes time in proportion to the job's taskmanagers, and each of them reports a few times a second.
+// So that the cost is not their square, a step is followed by one rest for every so many of them.
+const (
+	peersPerRest = 16
+	rest         = 2 * time.Millisecond
+)
+
+// gathers reports whether a message, which has been noted, waits for the Tick that ends the rest.
+// Reports state levels, so acting only on a taskmanager's last is the same as losing the others.
+func (r *Runner) gathers(message protocol.Message) bool {
+	switch message.(type) {
+	case protocol.Report, protocol.Farewell:
+		return !r.turn.Due(r.restUntil)
+	}
+	return false
+}
+
 // Suspend ends the runner. The job's tasks run on, for the next holder of the lease to adopt.
 func (r *Runner) Suspend() {
 	if r.scheduler != nil {
@@ -133,7 +160,7 @@ func (r *Runner) Suspend() {
 func (r *Runner) receive(message protocol.Message) {
 	switch message := message.(type) {
 	case protocol.Assignment:
-		r.assignment = message
+		r.assign(message)
 	case protocol.RollCall:
 		r.heartbeatAt = time.Time{}
 	case protocol.Report:

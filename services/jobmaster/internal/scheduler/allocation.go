@@ -12,6 +12,8 @@ import (
 type needs struct {
 	chains []*plan.Chain
 	groups []sharingGroup
+	// most is how many slots the job asks for.
+	most int
 }
 
 // sharingGroup is chains that share slots: slot i holds subtask i of each that has one.
@@ -33,6 +35,7 @@ func needsOf(chains []*plan.Chain) needs {
 	}
 	// Ties keep the plan's order.
 	slices.SortStableFunc(n.groups, func(a, b sharingGroup) int { return cmp.Compare(a.max-a.min, b.max-b.min) })
+	n.most = n.mostSlots()
 	return n
 }
 

@@ -68,6 +68,7 @@ func (r *rescaling) handle(s *Scheduler, event Event) state {
 			return s.restartBlamelessly(s.moveCause())
 		}
 	case MoveFailed:
+		s.timers.Live = s.timers.Live && !event.TooLarge
 		return s.afterMoveFailure(event, cutting)
 	case TaskFailed:
 		return s.afterFailure(event.Failure)

@@ -98,6 +98,8 @@ func (s *Scheduler) observe(event Event) {
 		if !maps.Equal(event.Reasons, s.schedule.Blocked) {
 			s.schedule.Blocked, s.changed = event.Reasons, true
 		}
+	case CheckpointUnpublished:
+		s.noteUnpublished(event.Reason)
 	case TrialPassed:
 		s.setTrial(nil)
 	case OperationDone:
@@ -172,9 +174,9 @@ func (s *Scheduler) Restarts() int { return s.schedule.Restarts }
 // Done returns the end of the job's latest operation, or nil.
 func (s *Scheduler) Done() *store.Done { return s.schedule.Done }
 
-// Requirements returns the sufficient and the desired number of slots.
+// Requirements returns the sufficient and the desired number of slots, as far as a deployment can hold them.
 func (s *Scheduler) Requirements() (sufficient, desired int) {
-	return s.needs.sufficient(), s.needs.desired()
+	return min(s.needs.sufficient(), s.needs.most), s.needs.most
 }
 
 // Result returns how the job ended, or nil.
@@ -188,8 +190,9 @@ func (s *Scheduler) Result() *protocol.Result {
 
 // holds reports whether the job may still use every slot of a layout.
 func (s *Scheduler) holds(layout protocol.Layout) bool {
-	return !slices.ContainsFunc(layout.Slots(), func(slot protocol.Slot) bool {
+	lost := func(slot protocol.Slot) bool {
 		_, held := slices.BinarySearchFunc(s.slots, slot, protocol.Slot.Compare)
 		return !held
-	})
+	}
+	return !slices.ContainsFunc(layout.Chains, func(chain protocol.ChainLayout) bool { return slices.ContainsFunc(chain.Slots, lost) })
 }

@@ -23,7 +23,7 @@ func (t *transitionTimer) fires(s *Scheduler, possible bool) bool {
 		t.possibleSince = s.now
 	}
 	at := t.possibleSince
-	if len(s.slots) < s.needs.desired() {
+	if len(s.slots) < s.needs.most {
 		at = at.Add(t.stabilization)
 	}
 	if at.Before(t.cooldownUntil) {

@@ -27,6 +27,9 @@ func (s *Scheduler) lacksFunctions() bool {
 
 func (s *Scheduler) describeTimeout() string {
 	const orWait = ", or raise jobmanager.adaptive-scheduler.submission.resource-wait-timeout"
+	if overreach := s.needs.describeOverreach(); overreach != "" {
+		return overreach
+	}
 	if s.lacksFunctions() {
 		return fmt.Sprintf("after %s of waiting, %s%s", s.timers.WaitTimeout, DescribeUnmet(s.coverage), orWait)
 	}
@@ -39,6 +42,9 @@ func (s *Scheduler) describeTimeout() string {
 }
 
 func (s *Scheduler) describeShortage() string {
+	if overreach := s.needs.describeOverreach(); overreach != "" {
+		return overreach
+	}
 	if s.lacksFunctions() {
 		return DescribeUnmet(s.coverage)
 	}

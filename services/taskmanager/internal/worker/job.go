@@ -33,6 +33,9 @@ type job struct {
 	retired []*started
 	// reportDue says that the jobmaster should hear from this taskmanager now.
 	reportDue bool
+	// unsendable is the newest deployment whose report was too large for the bus, and tooLarge the failure that says so.
+	unsendable protocol.DeploymentID
+	tooLarge   *protocol.Failure
 }
 
 type started struct {
@@ -156,9 +159,11 @@ func (w *Worker) tend(j *job, heartbeat bool) {
 // startIfFree checks the slots again: a job that was taken off them may not have stopped yet.
 func (w *Worker) startIfFree(j *job, deployment protocol.Deployment) *started {
 	var slots []int
-	for _, slot := range deployment.Layout.Slots() {
-		if slot.TaskManager == w.options.ID {
-			slots = append(slots, slot.Index)
+	for _, chain := range deployment.Layout.Chains {
+		for _, slot := range chain.Slots {
+			if slot.TaskManager == w.options.ID && !slices.Contains(slots, slot.Index) {
+				slots = append(slots, slot.Index)
+			}
 		}
 	}
 	overlaps := func(s *started) bool {
@@ -202,6 +207,7 @@ func (w *Worker) report(j *job) protocol.Report {
 	if s := j.standby; s != nil {
 		report.Standby = &protocol.Standby{Number: s.number, Phase: s.phase, Progress: s.progress}
 	}
+	j.shorten(&report)
 	switch {
 	case j.execute:
 	case len(j.live()) > 0:

@@ -103,6 +103,8 @@ func (w *Worker) Step(now time.Time, event machine.Event) []machine.Effect {
 		w.receive(event.Message)
 	case Progressed:
 		w.progress(event)
+	case machine.Oversized:
+		w.heedOversized(event)
 	case machine.Connection:
 		w.announceAt = now
 	case machine.Shutdown:
