@@ -17,12 +17,14 @@ type client struct {
 	w *world
 	// waiting holds the requests with no verdict, by their reply subject.
 	waiting map[protocol.Subject]func(protocol.Verdict)
+	// queries holds the questions that are asked only once.
+	queries map[protocol.Subject]func(protocol.Message)
 	// made counts the ids given out.
 	made int
 }
 
 func newClient(w *world) *client {
-	return &client{w: w, waiting: map[protocol.Subject]func(protocol.Verdict){}}
+	return &client{w: w, waiting: map[protocol.Subject]func(protocol.Verdict){}, queries: map[protocol.Subject]func(protocol.Message){}}
 }
 
 func (c *client) newID(digits int) string {
@@ -44,7 +46,12 @@ func (c *client) request(what string, message protocol.Message, answered func(pr
 	send()
 }
 
-func (c *client) hear(replyTo protocol.Subject, verdict protocol.Verdict) {
+func (c *client) hear(replyTo protocol.Subject, message protocol.Message) {
+	if answered := c.queries[replyTo]; answered != nil {
+		delete(c.queries, replyTo)
+		answered(message)
+	}
+	verdict, _ := message.(protocol.Verdict)
 	if answered := c.waiting[replyTo]; answered != nil && verdict.Outcome != protocol.Unavailable {
 		delete(c.waiting, replyTo)
 		answered(verdict)
@@ -54,25 +61,40 @@ func (c *client) hear(replyTo protocol.Subject, verdict protocol.Verdict) {
 // plan spreads the submissions and the commands over the storm.
 func (c *client) plan() {
 	w := c.w
-	for i := range w.count(1, 3) {
-		w.after(w.between(0, time.Duration(1+5*i)*time.Second), func() {
-			d := design{name: submitted, records: pick(w, 0, 0, 20), bounds: c.drawBounds(), keeps: w.chance(0.4), needs: w.drawProgram()}
-			d.restarts = w.chance(0.25)
-			c.submit(d, newOutput(w), "")
-		})
+	submissions := w.count(1, 3)
+	switch {
+	case w.chance(0.12): // An application has its cluster to itself, and is never forgotten.
+		submissions, w.retention = 0, 0
+		c.planOwnJob(true)
+	case w.chance(0.08):
+		submissions--
+		c.planOwnJob(false)
+	}
+	for i := range submissions {
+		w.after(w.between(0, time.Duration(1+5*i)*time.Second), func() { c.submit(c.newJob(c.drawDesign(), newOutput(w), "")) })
 	}
 	for range w.count(0, 5) {
 		w.after(w.between(3*time.Second, stormLength), func() { c.command(pick(w, w.ledger.oldestFirst...)) })
 	}
 	for at := time.Second; at < stormLength; at += time.Second {
-		w.after(at, c.resumeEnded)
+		if w.after(at, c.resumeEnded); w.usesSamples && w.chance(0.3) {
+			w.after(at, c.look)
+		}
+	}
+}
+
+func (c *client) drawDesign() design {
+	w := c.w
+	return design{
+		name: submitted, records: pick(w, 0, 0, 20), bounds: c.drawBounds(), keeps: w.chance(0.4), needs: w.drawProgram(),
+		restarts: w.chance(0.25), apart: w.chance(0.12), unhurried: w.chance(0.15),
 	}
 }
 
 // command often has another, or an incident, close behind it. Left to chance, the two would seldom meet.
 func (c *client) command(j *job) {
 	w := c.w
-	pick(w, c.cancel, c.resubmit, c.require, c.require, c.checkpoint, c.savepoint, c.stop, c.upgrade, c.upgrade, c.upgrade)(j)
+	pick(w, c.cancel, c.resubmit, c.require, c.require, c.checkpoint, c.savepoint, c.stop, c.upgrade, c.upgrade, c.upgrade, c.stray)(j)
 	soon := func() time.Duration { return w.between(0, pick(w, 20*time.Millisecond, 2*time.Second)) }
 	if w.chance(0.5) {
 		w.duringStorm(soon(), func() { c.command(j) })
@@ -96,14 +118,20 @@ func (c *client) expect(verdict protocol.Verdict, what string, kept, mayRefuse b
 	}
 }
 
-// submit sometimes goes through two gateways, each with a token of its own.
-func (c *client) submit(d design, out *output, from string) {
+func (c *client) newJob(d design, out *output, from string) *job {
 	l := c.w.ledger
 	j := &job{
 		id: protocol.JobID(c.newID(32)), design: d, output: out, from: from, rowsBefore: out.rows, layouts: map[protocol.DeploymentID]protocol.Layout{},
 		cutInto: map[protocol.DeploymentID]protocol.DeploymentID{}, cuts: map[protocol.DeploymentID]protocol.CheckpointID{},
+		writtenBy: map[protocol.CheckpointID]string{}, wantsApart: d.apart,
 	}
+	j.design.apart = d.apart && c.w.options.Flaw != IgnoredGroups
 	l.jobs[j.id], l.oldestFirst = j, append(l.oldestFirst, j)
+	return j
+}
+
+// submit sometimes goes through two gateways, each with a token of its own.
+func (c *client) submit(j *job) {
 	for range pick(c.w, 1, 1, 2) {
 		c.resubmit(j)
 	}
@@ -111,6 +139,9 @@ func (c *client) submit(d design, out *output, from string) {
 
 func (c *client) resubmit(j *job) {
 	submit := protocol.Submit{Job: j.id, Token: c.newID(12), Graph: j.design.graph(), From: j.from}
+	if j.drops {
+		submit.DropState = []string{countVertex}
+	}
 	what := fmt.Sprintf("submit job %s as %+v %s", j.id, j.design, j.from)
 	c.request(what, submit, func(verdict protocol.Verdict) {
 		changed := j.ended() || slices.ContainsFunc(j.operations, func(o *operation) bool { return o.Kind == protocol.UpgradeJob })
@@ -128,7 +159,8 @@ func (c *client) resumeEnded() {
 		if i := slices.IndexFunc(j.operations, func(o *operation) bool { return o.Kind == protocol.StopJob && o.succeeded() }); i >= 0 {
 			from = j.operations[i].completion.Savepoint
 			c.w.reach("resumed from a savepoint")
-		} else if j.keepsFiles() && j.row.Clean && j.output.rows > j.rowsBefore {
+			c.resumeAmiss(j, from)
+		} else if j.keepsFiles() && !j.damaged && j.row.Clean && j.output.rows > j.rowsBefore {
 			from = j.row.CheckpointDir
 			c.w.reach("resumed from a checkpoint folder")
 		} else {
@@ -137,7 +169,9 @@ func (c *client) resumeEnded() {
 		j.resumed = true
 		next := j.design
 		next.bounds = c.drawBounds()
-		c.submit(next, j.output, from)
+		successor := c.newJob(next, j.output, from)
+		successor.drops = c.w.chance(0.25)
+		c.submit(successor)
 	}
 }
 
@@ -182,7 +216,16 @@ func (c *client) upgrade(j *job) {
 	next := j.design
 	next.name, next.bounds = pick(c.w, upgraded, upgraded, upgraded, cannotStart, cannotStart, rekeyed), c.drawBounds()
 	next.needs = c.w.drawProgram(unbuiltProgram)
-	c.operate(j, &operation{Operation: protocol.Operation{Kind: protocol.UpgradeJob, Graph: next.graph(), AwaitSlots: c.w.chance(0.5)}, next: next})
+	upgrade := protocol.Operation{Kind: protocol.UpgradeJob, AwaitSlots: c.w.chance(0.5)}
+	if next.name == upgraded && c.w.chance(0.35) {
+		next.name, upgrade.DropState = fmt.Sprint(afresh, len(j.operations)), []string{countVertex}
+	}
+	if upgrade.Graph = next.graph(); j.application {
+		upgrade.Trigger = protocol.TriggerID(c.newID(32))
+		c.expectRefusal("an application's upgrade", protocol.Operate{Job: j.id, Operation: upgrade}, "job file", j.ended)
+		return
+	}
+	c.operate(j, &operation{Operation: upgrade, next: next})
 }
 
 func (c *client) operate(j *job, o *operation) {

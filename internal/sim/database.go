@@ -61,7 +61,7 @@ func (s session) write(fence store.Fence, call func(*database, store.Fence) erro
 	s.stallWrite()
 	return s.tell(func(db *database) error {
 		newest, shown := db.newest[fence.Lease], fence
-		if w.options.NoFencing {
+		if w.options.Flaw == NoFencing {
 			shown.Epoch = newest
 		}
 		if err := call(db, shown); err != nil {

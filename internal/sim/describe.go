@@ -49,11 +49,15 @@ func describe(message protocol.Message) (topic, content string) {
 		if m.Ack != nil {
 			content += fmt.Sprintf(" ack=%d%s", m.Ack.Checkpoint, mark(m.Ack.Part == nil, "declined"))
 		}
-		content += lostNames(m.Lost)
+		content += lostNames(m.Lost) + mark(len(m.Blocked) > 0, "blocked") + mark(m.Needed > 0, fmt.Sprint("needs=", m.Needed))
 		if s := m.Standby; s != nil {
 			content += fmt.Sprintf(" standby=%d %s warm=%d%s", s.Number, s.Phase, s.Warm, lostNames(s.Lost))
 		}
 		return "report " + string(m.Run.Job), content
+	case protocol.Sample:
+		return "sample " + string(m.Run.Job), fmt.Sprintf("deployment=%d%s", m.Number, mark(m.Blocked, "blocked"))
+	case protocol.Activity:
+		return "activity", fmt.Sprintf("vertices=%d", len(m.Vertices))
 	default:
 		return strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", m), "protocol.")), fmt.Sprintf("%+v", m)
 	}

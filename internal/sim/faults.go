@@ -65,6 +65,9 @@ func (w *world) planIncidents() {
 	for range w.count(2, 10) {
 		w.duringStorm(w.between(time.Second, stormLength), w.incident)
 	}
+	if w.suffersDamage {
+		w.after(w.between(stormLength/3, stormLength), func() { w.damage(pick(w, w.ledger.oldestFirst...)) })
+	}
 }
 
 // duringStorm drops what would come due in the calm.
@@ -77,7 +80,7 @@ func (w *world) duringStorm(delay time.Duration, do func()) {
 func (w *world) incident() {
 	incidents := []func(*process){
 		(*process).crash, (*process).crash, (*process).freeze, (*process).freeze, (*process).shutDown,
-		(*process).loseBus, (*process).loseDatabase, (*process).partition, (*process).breakConnection,
+		(*process).loseBus, (*process).loseDatabase, (*process).partition, (*process).breakConnection, (*process).blockSink,
 		func(*process) { w.everyone((*process).loseBus) },
 		func(*process) { w.everyone((*process).loseDatabase) },
 		func(*process) { w.start(taskManagerRole) },
@@ -86,6 +89,9 @@ func (w *world) incident() {
 	if w.faultless {
 		incidents = []func(*process){(*process).shutDown, func(*process) { w.start(taskManagerRole) }}
 		victims = slices.DeleteFunc(slices.Clone(victims), func(p *process) bool { return p.runtime == nil })
+	}
+	if w.onlyOutages {
+		incidents = []func(*process){(*process).blockSink}
 	}
 	if len(victims) > 0 {
 		pick(w, incidents...)(pick(w, victims...))
@@ -102,7 +108,10 @@ func (w *world) everyone(incident func(*process)) {
 func (w *world) calm() {
 	w.trace("world", "faults stop")
 	w.weather = weather{skew: w.weather.skew}
+	w.replaceTightTaskManagers()
 }
+
+func (w *world) calmed() bool { return w.now >= stormLength }
 
 func (p *process) suffer(fault string) {
 	p.w.reach(fault)

@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/neap-stream/neap/internal/jobspec"
 	"github.com/neap-stream/neap/internal/plan"
@@ -27,7 +28,11 @@ const (
 	upgraded    = "upgraded"
 	cannotStart = "cannot-start"
 	rekeyed     = "rekeyed"
+	// afresh begins the name of an upgrade that drops the counts. A number tells it from the job's others.
+	afresh = "afresh-"
 )
+
+const checkpointTimeout = 8 * time.Second
 
 const cannotStartMessage = "this graph cannot start"
 
@@ -42,7 +47,9 @@ type design struct {
 	keeps bool
 	// restarts makes the job rescale by restarting.
 	restarts bool
-	needs    program
+	// apart gives the counts a slot-sharing group of their own, and unhurried leaves it to the sink to ask for checkpoints.
+	apart, unhurried bool
+	needs            program
 }
 
 const jobFile = `
@@ -51,7 +58,8 @@ config:
   scheduler-mode: %s
   rescale-mode: %s
   pipeline.max-parallelism: %d
-  execution.checkpointing.timeout: 8s
+  execution.checkpointing.timeout: %s
+  execution.checkpointing.interval: %s
   execution.checkpointing.tolerable-failed-checkpoints: 1
   execution.checkpointing.num-retained: %d
   execution.checkpointing.externalized-checkpoint-retention: %s
@@ -65,7 +73,8 @@ vertices:
   - id: counts
     input: numbers
     window: {key-by: %s, global: {trigger: {delta: {of: distance, threshold: 1}}}, max-by: speed}
-    %[9]s
+    %[11]s
+    %[13]s
   - {id: out, input: counts, sink: {file: {path: out, format: json}}}
 `
 
@@ -89,7 +98,15 @@ func (d design) source() string {
 	if d.restarts {
 		rescaleMode = "restart"
 	}
-	source := fmt.Sprintf(jobFile, d.name, mode, rescaleMode, groupCount, retained, retention, splitCount, readings, parallelism, key)
+	interval, group := "2s", ""
+	if d.unhurried {
+		interval = "1h"
+	}
+	if d.apart {
+		group = "slot-sharing-group: counting"
+	}
+	source := fmt.Sprintf(jobFile, d.name, mode, rescaleMode, groupCount, checkpointTimeout, interval, retained, retention,
+		splitCount, readings, parallelism, key, group)
 	if d.name == upgraded {
 		source += addedSink
 	}

@@ -15,6 +15,13 @@ type job struct {
 	// from is the saved state that the job resumes, and rowsBefore the output that it found.
 	from       string
 	rowsBefore int
+	// drops says that it resumes without the counts, and application that it follows the dispatchers' job file.
+	drops, application bool
+	// wantsApart is the design's apart, whatever a flaw has made of that.
+	wantsApart bool
+	// damaged says that a file in its checkpoint folder has been spoilt, and unreadable which record has.
+	damaged    bool
+	unreadable record
 
 	// These are what the client has asked for.
 	cancelSent bool
@@ -32,6 +39,8 @@ type job struct {
 	// highest is the highest number that a stored layout has had.
 	highest protocol.DeploymentID
 	move    *move
+	// completed counts its checkpoints, and savesSinceWeighed its schedules since the size of its state was known.
+	completed, savesSinceWeighed int
 
 	// assignment is the newest that any dispatcher has sent.
 	assignment protocol.Assignment
@@ -44,6 +53,8 @@ type job struct {
 	cuts    map[protocol.DeploymentID]protocol.CheckpointID
 	// read is how far the sources have come.
 	read positions
+	// writtenBy gives the name of the graph that answered each barrier.
+	writtenBy map[protocol.CheckpointID]string
 }
 
 type operation struct {
@@ -51,14 +62,20 @@ type operation struct {
 	// next is an upgrade's design.
 	next   design
 	stored bool
+	// byFile marks the upgrade that one dispatcher of an application may ask for.
+	byFile bool
 	// done is what the jobmaster has stored, and completion what the dispatcher has.
 	done, completion *protocol.Completion
 }
 
 func (o *operation) succeeded() bool { return o.completion != nil && o.completion.Failure == "" }
 
+// operation returns nil for one that should have been refused.
 func (j *job) operation(trigger protocol.TriggerID) *operation {
-	return j.operations[slices.IndexFunc(j.operations, func(o *operation) bool { return o.Trigger == trigger })]
+	if i := slices.IndexFunc(j.operations, func(o *operation) bool { return o.Trigger == trigger }); i >= 0 {
+		return j.operations[i]
+	}
+	return nil
 }
 
 // ended reports whether either master has stored the job's end.
@@ -102,6 +119,6 @@ func (j *job) mayEndAs(status protocol.JobStatus) bool {
 	case protocol.StatusCanceled:
 		return stopped(true) || j.cancelSent
 	default:
-		return slices.ContainsFunc(j.operations, func(o *operation) bool { return o.Drain })
+		return j.failsOfFile() || slices.ContainsFunc(j.operations, func(o *operation) bool { return o.Drain })
 	}
 }

@@ -34,6 +34,8 @@ func (l *ledger) trace(id protocol.JobID, format string, args ...any) {
 func (l *ledger) inserted(holder store.Job) {
 	j := l.jobs[holder.Run.Job]
 	switch {
+	case j == nil:
+		l.w.violate(RightRefusals, "job %s is stored", holder.Run.Job)
 	case j.row == nil:
 		j.row = &holder
 		l.trace(j.id, "inserted as run %s", holder.Run.Token)
@@ -54,7 +56,12 @@ func (l *ledger) requirementsSet(id protocol.JobID, requirements protocol.Requir
 
 func (l *ledger) resultRecorded(id protocol.JobID, result protocol.Result) {
 	j := l.jobs[id]
-	if result.Status != j.schedule.Status {
+	switch {
+	case j.failsOfRecord(result):
+		l.w.reach("job fails of a damaged record")
+	case j.failsOfFile():
+		l.w.reach("job fails of a damaged file")
+	case result.Status != j.schedule.Status:
 		l.w.violate(RightAnswers, "job %s ends as %s (%s), but its schedule says %s", id, result.Status, result.Failure, j.schedule.Status)
 	}
 	if j.row.Result == nil {
@@ -107,6 +114,10 @@ func (l *ledger) scheduleSaved(id protocol.JobID, schedule store.Schedule) {
 	if l.moved(j, before); j.design.restarts && schedule.Rescales > before.Rescales {
 		l.w.reach("rescaled by restarting")
 	}
+	l.weigh(j)
+	if len(schedule.Blocked) > 0 {
+		l.w.reach("blocked sink shown")
+	}
 	if schedule.Done != nil {
 		l.operationDone(j, schedule.Done.Completion)
 	}
@@ -127,6 +138,13 @@ func (l *ledger) laidOut(j *job, layout protocol.Layout, before store.Schedule) 
 	chain := layout.Chains[countChain]
 	if _, err := chain.KeyGroups.Owners(groupCount); err != nil || len(chain.KeyGroups) != len(chain.Slots) {
 		l.w.violate(OneGroupOwner, "job %s has the key groups %v on %d slots (%v)", j.id, chain.KeyGroups, len(chain.Slots), err)
+	}
+	l.checkBudgets(j, layout)
+	if j.wantsApart {
+		l.w.reach("laid out in two groups")
+		if len(layout.Slots()) != len(chain.Slots)+len(layout.Chains[sourceChain].Slots) {
+			l.w.violate(RightPlaces, "two groups of job %s share a slot in %v", j.id, layout)
+		}
 	}
 }
 
@@ -159,8 +177,9 @@ func (l *ledger) assigned(assignment protocol.Assignment) {
 func (l *ledger) checkpointPut(id protocol.JobID, checkpoint store.Checkpoint) {
 	j := l.jobs[id]
 	l.trace(id, "checkpoint %d %s %s", checkpoint.ID, checkpoint.Status, checkpoint.Failure)
+	l.checkPatience(id, checkpoint)
 	if checkpoint.Status == store.CheckpointCompleted && checkpoint.ID > j.latest() {
-		j.retained = append(j.retained, checkpoint)
+		j.retained, j.completed = append(j.retained, checkpoint), j.completed+1
 		l.checkFiles(j.row.CheckpointDir, "the checkpoint has just completed")
 		if j.move != nil && j.cuts[j.move.to.Number] == checkpoint.ID {
 			l.w.waylay(j, 2*time.Millisecond)
@@ -192,7 +211,7 @@ func (l *ledger) checkFiles(dir, occasion string) {
 	}
 	for _, j := range l.oldestFirst {
 		switch {
-		case j.row == nil:
+		case j.row == nil, j.damaged:
 		case j.row.CheckpointDir == dir && j.keepsFiles():
 			for _, checkpoint := range j.retained {
 				need(j, checkpoint.Parts)
@@ -207,7 +226,11 @@ func (l *ledger) checkFiles(dir, occasion string) {
 }
 
 func (l *ledger) operationInserted(id protocol.JobID, trigger protocol.TriggerID) {
-	l.jobs[id].operation(trigger).stored = true
+	if o := l.jobs[id].operation(trigger); o != nil {
+		o.stored = true
+	} else {
+		l.w.violate(RightRefusals, "operation %s of job %s is stored", trigger, id)
+	}
 }
 
 func (l *ledger) operationDone(j *job, completion protocol.Completion) {
@@ -236,7 +259,7 @@ func (l *ledger) operationCompleted(id protocol.JobID, completion protocol.Compl
 	case o.next.needs == unbuiltProgram && strings.Contains(completion.Failure, "no taskmanager has"):
 		l.w.reach("upgrade refused for its functions")
 	case o.succeeded():
-		l.w.reach(string(o.Kind) + " succeeded")
+		l.w.reach(string(o.Kind) + " succeeded" + mark(o.byFile, "by the job file"))
 	case o.Kind == protocol.UpgradeJob && completion.Savepoint != "":
 		l.w.reach("upgrade undone")
 	}

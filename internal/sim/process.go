@@ -48,6 +48,10 @@ type process struct {
 	backlog []func()
 
 	dead, frozen, leaving, offBus, offDatabase bool
+	// application says that a dispatcher is to exit when its own job ends.
+	application bool
+	// irreplaceable says that no other process is started when it ends.
+	irreplaceable bool
 }
 
 // clock runs at rate thousandths of true time.
@@ -83,9 +87,14 @@ func (w *world) startProgram(r role, built program) {
 	p := &process{w: w, role: r, name: fmt.Sprint(r, w.started), clock: w.drawClock()}
 	switch r {
 	case dispatcherRole:
+		allowed := []string{dataDir}
+		if w.options.Flaw == AllowEveryPath {
+			allowed = append(allowed, "/")
+		}
 		p.machine = dispatcher.NewMachine(p.name, dispatcher.Options{
 			CheckpointDir: checkpointDir, SavepointDir: savepointDir, Retention: w.retention,
-			AllowedPaths: []string{dataDir}, HeartbeatTimeout: protocol.HeartbeatTimeout,
+			AllowedPaths: allowed, HeartbeatTimeout: protocol.HeartbeatTimeout, OwnJob: w.ownJobOf(p),
+			Advice: dispatcher.AdvicePolicy{Window: 3 * time.Second, ScaleDownDelay: 5 * time.Second},
 		})
 		p.subjects = []protocol.Subject{protocol.ToDispatchers}
 		p.act = actOn(p, dispatcher.Env{Store: session{p}, OpenFolder: p.openFolder, ResolveLinks: func(path string) string { return path }})
@@ -96,17 +105,27 @@ func (w *world) startProgram(r role, built program) {
 	case taskManagerRole:
 		id := protocol.TaskManagerID(p.name)
 		p.runtime = &runtime{process: p, id: id, slots: w.count(1, 3), functions: built.functions()}
-		if w.options.ClaimEveryFunction {
+		budget := w.drawBudget()
+		if w.budgets[id] = budget; w.options.Flaw == ClaimEndlessRoom {
+			budget = 0
+		}
+		if w.options.Flaw == ClaimEveryFunction {
 			built = fullProgram
 		}
 		p.machine = taskmanager.NewMachine(taskmanager.Options{
-			ID: id, Address: p.name, Slots: p.runtime.slots, Functions: built.functions(), DrainTimeout: taskmanager.DefaultDrainTimeout,
+			ID: id, Address: p.name, Slots: p.runtime.slots, Functions: built.functions(), StateBudget: budget,
+			DrainTimeout: taskmanager.DefaultDrainTimeout,
 		})
 		p.subjects = []protocol.Subject{protocol.ToTaskManager(id), protocol.ToEveryone}
 		p.act = actOn[taskmanager.Runtime](p, p.runtime)
 		w.ledger.joined()
 	}
+	w.launch(p)
+}
+
+func (w *world) launch(p *process) {
 	w.processes = append(w.processes, p)
+	w.bus.connect(p)
 	p.trace("starts, with a clock %v ahead that runs at %d/1000", p.clock.read(w.now).Sub(genesis.Add(w.now)).Round(time.Millisecond), p.clock.rate)
 	p.step(machine.Connection{Up: true})
 }
@@ -180,9 +199,9 @@ func (p *process) setTimer() {
 	})
 }
 
-// exit allows an error only from a taskmanager whose drain has run out of time.
+// exit allows an error only from a taskmanager whose drain has run out of time, or an application that has failed.
 func (p *process) exit(err error) {
-	if !p.leaving || (err != nil && p.runtime == nil) {
+	if asked := p.leaving && (err == nil || p.runtime != nil); !asked && !p.endsWithApplication(err) {
 		p.w.violate(SoundMachines, "%s exits by itself, with the error %v", p.name, err)
 	}
 	p.trace("exits (error: %v)", err)
@@ -191,10 +210,17 @@ func (p *process) exit(err error) {
 
 func (p *process) die() {
 	w := p.w
+	if p.dead {
+		return
+	}
 	p.dead = true
-	w.processes = slices.DeleteFunc(slices.Clone(w.processes), func(other *process) bool { return other == p })
+	w.bus.disconnect(p)
+	at := slices.Index(w.processes, p)
+	w.processes = slices.Concat(w.processes[:at], w.processes[at+1:]) // A copy, since a caller may be going through them.
 	if p.runtime != nil {
 		p.runtime.vanish()
 	}
-	w.after(w.spell(), func() { w.start(p.role) })
+	if !p.irreplaceable {
+		w.after(w.spell(), func() { w.start(p.role) })
+	}
 }

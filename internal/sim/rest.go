@@ -69,7 +69,7 @@ func (w *world) workOn(before []share) error {
 			return fmt.Errorf("job %s commits no output", is.id)
 		}
 	}
-	return nil
+	return w.checkFigures(after)
 }
 
 // rest returns the shares of the jobs that go on, or says what is still to happen.
@@ -111,13 +111,15 @@ func (w *world) leftovers(j *job) error {
 	switch files := w.disk.folders[j.row.CheckpointDir]; {
 	case !j.row.Clean:
 		return errors.New("has ended, and is not clean")
-	case w.retention > 0 && !j.deleted && !slices.ContainsFunc(w.ledger.oldestFirst, resumer):
+	case w.own != nil && w.own.job == j && j.deleted:
+		return errors.New("is the dispatchers' own, and has been forgotten")
+	case w.retention > 0 && !j.deleted && (w.own == nil || w.own.job != j) && !slices.ContainsFunc(w.ledger.oldestFirst, resumer):
 		return errors.New("has ended, and has not expired")
 	case !j.keepsFiles() && len(files) > 0:
 		return fmt.Errorf("has ended, and left %d files", len(files))
 	}
 	for _, o := range j.operations {
-		if o.done != nil && o.done.Failure == "" && o.completion == nil {
+		if o.done != nil && o.done.Failure == "" && o.completion == nil && j.unreadable == "" {
 			return fmt.Errorf("has ended, and the success of its %s %s is not reported", o.Kind, o.Trigger)
 		}
 	}
@@ -134,13 +136,17 @@ func (w *world) shareOf(j *job) (share, error) {
 	}
 	layout, p := j.schedule.Layout, planOf(row.Graph)
 	s := share{job: j, functions: p.Functions(), deployment: layout.Number, checkpoint: j.latest(), rows: j.output.rows}
-	var most []int
+	var chains []protocol.Bounds
 	for _, chain := range p.Chains {
 		bounds := protocol.Bounds{Min: chain.Min, Max: chain.Max}
 		if required, set := row.Requirements.Chains[chain.ID()]; set && !p.Settings.Reactive {
 			bounds = required
 		}
-		s.Min, s.Max, most = max(s.Min, bounds.Min), max(s.Max, bounds.Max), append(most, bounds.Max)
+		if chains = append(chains, bounds); j.design.apart {
+			s.Min, s.Max = s.Min+bounds.Min, s.Max+bounds.Max
+		} else {
+			s.Min, s.Max = max(s.Min, bounds.Min), max(s.Max, bounds.Max)
+		}
 	}
 	waiting := j.schedule.State == store.WaitingForResources
 	for _, o := range j.operations {
@@ -156,10 +162,20 @@ func (w *world) shareOf(j *job) (share, error) {
 	}
 	s.slots = len(layout.Slots())
 	for i, chain := range layout.Chains {
-		// A job whose minimum has been raised beyond its slots runs on as it was, until a taskmanager is added.
-		if s.slots >= s.Min && len(chain.Slots) != min(s.slots, most[i]) {
-			return s, fmt.Errorf("runs %s at %d on %d slots, with a maximum of %d", chain.Chain, len(chain.Slots), s.slots, most[i])
+		least, most := min(s.slots, chains[i].Max), chains[i].Max
+		if other := len(chains) - 1 - i; j.design.apart { // Above their minimums, groups that can grow differ by at most one.
+			least = min(most, chains[i].Min+max(0, len(layout.Chains[other].Slots)-chains[other].Min-1))
 		}
+		// A job whose minimum has been raised beyond its slots runs on as it was, until a taskmanager is added.
+		if at := len(chain.Slots); s.slots >= s.Min && (at < least || at > most) {
+			return s, fmt.Errorf("runs %s at %d on %d slots, with the bounds %v", chain.Chain, at, s.slots, chains)
+		}
+	}
+	if len(j.schedule.Blocked) > 0 {
+		return s, fmt.Errorf("is still said to be blocked: %v", j.schedule.Blocked)
+	}
+	if err := w.checkJobFile(j, p.Name); err != nil {
+		return s, err
 	}
 	if j.design.records > 0 {
 		return s, errors.New("is bounded, and has not finished")

@@ -10,12 +10,17 @@ func (e *execution) open() (*snapshot.Checkpoint, *snapshot.Writer, error) {
 	}
 	if inherited := e.deployment.Inherited; inherited != nil && inherited.Dir != "" {
 		restored, err := snapshot.OpenForeign(e.openFolder(inherited.Dir), e.deployment.Restore)
-		return restored, snapshot.NewFullWriter(own, e.id), err
+		if err != nil {
+			return nil, nil, err
+		}
+		e.dropState(restored)
+		return restored, snapshot.NewFullWriter(own, e.id), nil
 	}
 	restored, err := snapshot.Open(own, e.deployment.Restore)
 	if err != nil {
 		return nil, nil, err
 	}
+	e.dropState(restored)
 	return restored, snapshot.NewWriter(restored, e.id), nil
 }
 
@@ -44,6 +49,9 @@ func (e *execution) takeState(restored *snapshot.Checkpoint) error {
 			log, err := restored.KeyGroup(countVertex, group)
 			if err != nil {
 				return err
+			}
+			if e.dropped {
+				log = recount(group, positionsIn(restored))
 			}
 			e.logs = append(e.logs, log)
 		}

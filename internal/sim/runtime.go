@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -44,6 +45,7 @@ func (r *runtime) Start(run protocol.Run, deployment protocol.Deployment) {
 		standby: standby{warmed: map[int]snapshot.KeyGroup{}, handovers: map[protocol.TaskManagerID]handover{}},
 	}
 	w.ledger.started(e.job, deployment.Layout)
+	e.checkNewest()
 	if needed := planOf(deployment.Graph).Functions(); !r.has(needed) {
 		w.violate(RightFunctions, "job %s needs %v, and starts on %s, which has %v", run.Job, needed, r.id, r.functions)
 	}
@@ -116,12 +118,19 @@ func (e *execution) fail(kind protocol.FailureKind, message string) {
 	}
 }
 
-// lack follows a missing file, which only a deployment that has been overtaken may meet.
+// lack follows a missing or damaged file. Unless that is a fault, only a deployment that has been overtaken may meet one.
 func (e *execution) lack(err error) {
-	if e.job.runs(e.deployment.Layout.Number) {
+	if e.job.runs(e.deployment.Layout.Number) && !e.job.damaged {
 		e.w.violate(FilesKept, "%s cannot go on with deployment %d of job %s: %v", e.id, e.deployment.Layout.Number, e.job.id, err)
 	}
-	e.fail(protocol.PermanentFailure, err.Error())
+	if errors.Is(err, snapshot.ErrDamaged) {
+		e.fail(protocol.PermanentFailure, err.Error())
+		return
+	}
+	if e.job.damaged {
+		e.w.reach("restart for a missing file")
+	}
+	e.fail(protocol.TaskFailure, err.Error())
 }
 
 func (e *execution) deploy() {
@@ -155,7 +164,7 @@ func (e *execution) proceed() {
 		e.status.Phase, e.status.HasSplits, e.status.Discovered = protocol.PhaseRunning, true, nil
 		e.publish()
 	}
-	if e.begun && e.writer != nil {
+	if e.begun && e.writer != nil && !e.blocked {
 		e.commit(e.orders.Stored)
 	}
 	if e.running() {

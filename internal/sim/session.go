@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -111,7 +112,13 @@ func (s session) PruneCheckpoints(ctx context.Context, fence store.Fence, job pr
 }
 
 func (s session) Job(ctx context.Context, job protocol.JobID) (store.Job, error) {
-	return ask(s, func(db *database) (store.Job, error) { return db.Job(ctx, job) })
+	return ask(s, func(db *database) (store.Job, error) {
+		stored, err := db.Job(ctx, job)
+		if damage := s.w.ledger.readError(job, originRecord); damage != nil {
+			stored.Origin, stored.Requirements, stored.Damage = nil, protocol.Requirements{}, damage.Error()
+		}
+		return stored, err
+	})
 }
 
 func (s session) OpenJobs(ctx context.Context) ([]store.OpenJob, error) {
@@ -134,7 +141,7 @@ func (s session) Schedule(ctx context.Context, job protocol.JobID) (store.Schedu
 	var history store.History
 	schedule, err := ask(s, func(db *database) (schedule store.Schedule, err error) {
 		schedule, history, err = db.Schedule(ctx, job)
-		return schedule, err
+		return schedule, cmp.Or(err, s.w.ledger.readError(job, scheduleRecord))
 	})
 	if err != nil {
 		return store.Schedule{}, store.History{}, err
@@ -143,5 +150,14 @@ func (s session) Schedule(ctx context.Context, job protocol.JobID) (store.Schedu
 }
 
 func (s session) Checkpoints(ctx context.Context, job protocol.JobID) ([]store.Checkpoint, error) {
-	return ask(s, func(db *database) ([]store.Checkpoint, error) { return db.Checkpoints(ctx, job) })
+	return ask(s, func(db *database) ([]store.Checkpoint, error) {
+		switch damage := s.w.ledger.readError(job, checkpointRecord); {
+		case damage == nil:
+			return db.Checkpoints(ctx, job)
+		case s.w.options.Flaw == EmptyRecords:
+			return nil, nil
+		default:
+			return nil, damage
+		}
+	})
 }

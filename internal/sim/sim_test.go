@@ -20,7 +20,8 @@ const defaultSeeds = 300
 
 var (
 	oneSeed   = flag.Uint64("sim.seed", 0, "run this seed alone; with -v, print its whole trace")
-	seedCount = flag.Int("sim.seeds", defaultSeeds, "run the seeds from 1 to this")
+	seedCount = flag.Int("sim.seeds", defaultSeeds, "run the seeds up to this")
+	firstSeed = flag.Int("sim.first", 1, "run the seeds from this on")
 	tailLines = flag.Int("sim.tail", 60, "how many lines of a failure's trace to print")
 )
 
@@ -37,6 +38,13 @@ var situations = []string{
 	"giver dies while warming", "giver dies while cutting", "giver dies before promotion",
 	"receiver dies while warming", "receiver dies while cutting", "receiver dies before promotion",
 	"jobmaster dies while warming", "jobmaster dies while cutting", "jobmaster dies before promotion",
+	"job file changed", "job file changed for an application", "upgrade succeeded by the job file",
+	"an application's upgrade refused", "dispatcher ends with its application",
+	"upgrade drops state", "resume drops state", "unfit state refused", "a path outside refused",
+	"a damaged savepoint refused", "job fails of a damaged file", "job fails of a damaged record", "restart for a missing file",
+	"state does not fit", "laid out in two groups",
+	"sink blocked", "blocked sink shown", "checkpoint waits out an outage", "sink asks for a checkpoint",
+	"activity shown", "advice from measurements",
 }
 
 // TestMain collects garbage less often. The live heap is tiny, so the default would do so all the time.
@@ -45,14 +53,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// runSeeds returns the outcomes of the seeds from 1 on.
-func runSeeds(count int, options sim.Options) []sim.Outcome {
-	outcomes := make([]sim.Outcome, count)
+// runSeeds returns the outcomes of the seeds from first to last.
+func runSeeds(first, last int, options sim.Options) []sim.Outcome {
+	outcomes := make([]sim.Outcome, max(0, last-first+1))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range outcomes {
 		options := options
-		options.Seed = uint64(i + 1)
+		options.Seed = uint64(first + i)
 		group.Go(func() error {
 			outcomes[i] = sim.Run(options)
 			return nil
@@ -79,11 +87,11 @@ func TestRulesHold(t *testing.T) {
 		return
 	}
 	reached := map[string]int{}
-	for i, outcome := range runSeeds(*seedCount, sim.Options{}) {
+	for i, outcome := range runSeeds(*firstSeed, *seedCount, sim.Options{}) {
 		for situation, times := range outcome.Reached {
 			reached[situation] += times
 		}
-		switch seed := uint64(i + 1); {
+		switch seed := uint64(*firstSeed + i); {
 		case outcome.Violation == nil:
 		case t.Failed():
 			t.Errorf("seed %d fails %s", seed, outcome.Violation)
@@ -95,7 +103,7 @@ func TestRulesHold(t *testing.T) {
 		t.Logf("%7d %s", reached[situation], situation)
 	}
 	for _, situation := range situations {
-		if reached[situation] == 0 && *seedCount >= defaultSeeds {
+		if reached[situation] == 0 && *seedCount-*firstSeed+1 >= defaultSeeds {
 			t.Errorf("no seed reaches %q", situation)
 		}
 	}
@@ -103,8 +111,8 @@ func TestRulesHold(t *testing.T) {
 
 func TestASeedGivesTheSameRun(t *testing.T) {
 	const seeds = 8
-	first, second := runSeeds(seeds, sim.Options{Trace: true}), runSeeds(seeds, sim.Options{Trace: true})
-	for i, untraced := range runSeeds(seeds, sim.Options{}) {
+	first, second := runSeeds(1, seeds, sim.Options{Trace: true}), runSeeds(1, seeds, sim.Options{Trace: true})
+	for i, untraced := range runSeeds(1, seeds, sim.Options{}) {
 		if !slices.Equal(first[i].Trace, second[i].Trace) {
 			t.Errorf("seed %d has two traces:\n%.4000s", i+1, cmp.Diff(first[i].Trace, second[i].Trace))
 		}
@@ -137,14 +145,29 @@ func wantCaught(t *testing.T, broken sim.Options, rule sim.Rule, detail string) 
 	t.Fatalf("all %d seeds pass", defaultSeeds)
 }
 
-func TestCatchesAStoreWithoutFencing(t *testing.T) {
-	wantCaught(t, sim.Options{NoFencing: true}, sim.OneLeader, "has landed after epoch")
-}
-
-func TestCatchesSinksThatCommitEarly(t *testing.T) {
-	wantCaught(t, sim.Options{CommitEarly: true}, sim.ExactOutput, "repeats record")
-}
-
-func TestCatchesTaskManagersThatLackAFunction(t *testing.T) {
-	wantCaught(t, sim.Options{ClaimEveryFunction: true}, sim.RightFunctions, "and starts on")
+func TestTheChecksCatchEachFlaw(t *testing.T) {
+	for _, c := range []struct {
+		flaw   sim.Flaw
+		rule   sim.Rule
+		detail string
+	}{
+		{sim.NoFencing, sim.OneLeader, "has landed after epoch"},
+		{sim.CommitEarly, sim.ExactOutput, "repeats record"},
+		{sim.ClaimEveryFunction, sim.RightFunctions, "and starts on"},
+		{sim.ClaimEndlessRoom, sim.RightPlaces, "than its budget"},
+		{sim.IgnoredGroups, sim.RightPlaces, "share a slot"},
+		{sim.StaleJobFile, sim.Settles, "but its job file says"},
+		{sim.KeptState, sim.RightState, "but was asked to: true"},
+		{sim.AllowEveryPath, sim.RightRefusals, ""},
+		{sim.HarmlessDamage, sim.RightRefusals, "is stored"},
+		{sim.EmptyRecords, sim.RightState, "starts from checkpoint 0"},
+		{sim.HiddenOutages, sim.PatientWithSinks, "has timed out"},
+		{sim.MuteSinks, sim.Settles, "completes no checkpoints"},
+		{sim.LostSamples, sim.Settles, "the activity of job"},
+	} {
+		t.Run(string(c.flaw), func(t *testing.T) {
+			t.Parallel()
+			wantCaught(t, sim.Options{Flaw: c.flaw}, c.rule, c.detail)
+		})
+	}
 }

@@ -29,6 +29,14 @@ type tasks struct {
 	// logs holds the key groups that are owned here. A group's count is the sum of its segments.
 	logs     []snapshot.KeyGroup
 	prepared []outputFile
+	// dropped says that the counts were not restored.
+	dropped bool
+
+	// blocked says that the sink's system is away, and heldUp is the newest barrier that has come meanwhile.
+	blocked bool
+	heldUp  *cut
+	// emptiedAt is when the sink last handed its rows to a checkpoint.
+	emptiedAt time.Duration
 }
 
 func encodeNumber(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }
@@ -65,7 +73,10 @@ func (e *execution) startTasks() {
 			e.splits = append(e.splits, split)
 		}
 	}
-	e.begun = true
+	e.begun, e.emptiedAt = true, e.w.now
+	if e.w.usesSamples && e.isHost() {
+		e.sample(e.clock.read(e.w.now), protocol.Sample{})
+	}
 	e.readOn()
 }
 
@@ -90,6 +101,7 @@ func (e *execution) readOn() {
 		e.publish()
 		return
 	}
+	e.askForCheckpoint()
 	e.after(readEvery, e.readOn)
 }
 
@@ -118,7 +130,13 @@ func (e *execution) align(c *cut) {
 	if !e.running() || e.writer == nil || id <= e.aligned {
 		return
 	}
-	e.aligned = id
+	if e.blocked {
+		if e.heldUp == nil || e.heldUp.barrier.Checkpoint < id {
+			e.heldUp = c
+		}
+		return
+	}
+	e.aligned, e.emptiedAt, e.job.writtenBy[id] = id, e.w.now, planOf(e.deployment.Graph).Name
 	if e.w.chance(e.w.weather.taskError) {
 		e.suffer("task failure")
 		e.fail(protocol.TaskFailure, "a task has failed")
@@ -137,9 +155,9 @@ func (e *execution) align(c *cut) {
 	if part, err := e.writer.Write(c.barrier, e.states(c.at)); err != nil {
 		ack.Declined = err.Error()
 	} else {
-		ack.Part = &part
+		ack.Part, part.KeyedBytes = &part, map[string]int64{countVertex: int64(len(e.logs)) * groupBytes}
 	}
-	if e.w.options.CommitEarly {
+	if e.w.options.Flaw == CommitEarly {
 		e.release(id)
 	}
 	e.status.Ack = &ack

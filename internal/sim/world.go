@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/neap-stream/neap/internal/protocol"
 )
 
 // maxEventsAtOnce tells a machine that spins from one that is busy.
@@ -33,6 +35,13 @@ type world struct {
 	retention time.Duration
 	// usesFunctions says that taskmanagers have Go functions, and jobs need them.
 	usesFunctions bool
+	// onlyOutages says that nothing befalls the cluster, but that sinks are blocked.
+	onlyOutages bool
+	// These say that taskmanagers have state budgets, that tasks send samples, and that files and records get damaged.
+	usesBudgets, usesSamples, suffersDamage bool
+	budgets                                 map[protocol.TaskManagerID]int64
+	// own is nil unless the dispatchers come with a job.
+	own *ownJob
 	// processes lists the live ones, oldest first. started counts all there have been.
 	processes []*process
 	started   int
@@ -48,17 +57,24 @@ type world struct {
 func newWorld(options Options) *world {
 	w := &world{
 		options: options, outcome: Outcome{Reached: map[string]int{}},
-		random: rand.New(rand.NewPCG(options.Seed, 0)), flows: map[flowID]*flow{},
+		random: rand.New(rand.NewPCG(options.Seed, 0)), flows: map[flowID]*flow{}, budgets: map[protocol.TaskManagerID]int64{},
 	}
-	w.weather, w.usesFunctions = w.drawWeather(), w.chance(0.5)
-	if w.faultless = w.chance(0.1); w.faultless {
+	w.bus, w.database, w.disk, w.ledger, w.client = newNetwork(w), newDatabase(w), newDisk(w), newLedger(w), newClient(w)
+	return w
+}
+
+// drawRun leaves each feature out of most runs, which keeps them short and lets the rest be seen.
+func (w *world) drawRun() {
+	w.weather, w.usesFunctions, w.usesSamples = w.drawWeather(), w.chance(0.5), w.chance(0.25)
+	w.faultless = w.chance(0.1)
+	if w.onlyOutages = !w.faultless && w.chance(0.06); w.faultless || w.onlyOutages {
 		w.weather = weather{skew: w.weather.skew}
+	} else {
+		w.usesBudgets, w.suffersDamage = w.chance(0.12), w.chance(0.15)
 	}
 	if w.chance(0.1) {
 		w.retention = retention
 	}
-	w.bus, w.database, w.disk, w.ledger, w.client = newNetwork(w), newDatabase(w), newDisk(w), newLedger(w), newClient(w)
-	return w
 }
 
 type event struct {
