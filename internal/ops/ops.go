@@ -21,6 +21,18 @@ const (
 	shutdownTimeout = 2 * time.Second
 )
 
+// The limits on a request. A route that needs longer, as an upload or a CPU profile does, moves its own deadlines.
+const (
+	// maxHeaderBytes has room for a job's worth of parameters in the query, percent-encoded.
+	maxHeaderBytes = 1 << 20
+	headerTimeout  = 10 * time.Second
+	// BodyTimeout bounds the wait for a body, even one that no route reads.
+	BodyTimeout = 30 * time.Second
+	// ResponseTimeout runs from the end of the headers until the client has taken the answer.
+	ResponseTimeout = 2 * time.Minute
+	idleTimeout     = 2 * time.Minute
+)
+
 // NewRegistry returns a registry that has the Go runtime's and the process's metrics.
 func NewRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()
@@ -48,8 +60,10 @@ func NewRouter(registry *prometheus.Registry, ready func(context.Context) error)
 
 // Serve answers requests until ctx ends, then lets those in flight finish.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	// There is no limit on a whole request or its answer, which would cut a CPU profile short.
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: newServerLog(log)}
+	server := &http.Server{
+		Handler: handler, ErrorLog: newServerLog(log), MaxHeaderBytes: maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: headerTimeout + BodyTimeout, WriteTimeout: ResponseTimeout, IdleTimeout: idleTimeout,
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -1,8 +1,11 @@
 package restgateway
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"os"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -11,6 +14,7 @@ import (
 
 	"github.com/neap-stream/neap/internal/artifact"
 	"github.com/neap-stream/neap/internal/jobspec"
+	"github.com/neap-stream/neap/internal/ops"
 )
 
 // VersionHeader is on every response. It lets a client tell a gateway from
@@ -30,13 +34,10 @@ func (g *gateway) recoverPanics(next http.Handler) http.Handler {
 	})
 }
 
-// bodyTimeout bounds the wait for a request's body, unless that is an artifact.
-const bodyTimeout = 30 * time.Second
-
 // boundBody limits a body's size, and the time that it takes to arrive. But for an artifact, a job is the largest kind.
 func (g *gateway) boundBody(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		size, timeout := int64(jobspec.MaxSize), bodyTimeout
+		size, timeout := int64(jobspec.MaxSize), ops.BodyTimeout
 		if isUpload(r) {
 			if size, timeout = artifact.MaxSize, artifact.UploadTimeout; r.ContentLength > size {
 				g.writeError(w, r, artifactTooLarge())
@@ -45,13 +46,28 @@ func (g *gateway) boundBody(next http.Handler) http.Handler {
 		}
 		if r.ContentLength != 0 {
 			// The server clears the deadline itself once the body has been read.
-			if err := http.NewResponseController(w).SetReadDeadline(time.Now().Add(timeout)); err != nil {
+			control, deadline := http.NewResponseController(w), time.Now().Add(timeout)
+			if err := errors.Join(control.SetReadDeadline(deadline), control.SetWriteDeadline(deadline.Add(ops.ResponseTimeout-ops.BodyTimeout))); err != nil {
 				g.writeError(w, r, err)
 				return
 			}
 			r = r.WithContext(r.Context()) // A copy, since the server looks at the body of its own.
-			r.Body = http.MaxBytesReader(w, r.Body, size)
+			r.Body = timedBody{http.MaxBytesReader(w, r.Body, size), timeout}
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// timedBody says which limit its deadline stands for.
+type timedBody struct {
+	io.ReadCloser
+	timeout time.Duration
+}
+
+func (b timedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = fmt.Errorf("the body took longer than the limit of %s; check the connection, and that Content-Length is right", b.timeout)
+	}
+	return n, err
 }

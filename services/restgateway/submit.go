@@ -85,7 +85,7 @@ func readJobFile(r *http.Request) ([]byte, error) {
 	}
 	source, err := io.ReadAll(r.Body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "the job is larger than the limit of %d bytes", jobspec.MaxSize)
+		return nil, refuse(http.StatusRequestEntityTooLarge, "the job is larger than the limit of %d bytes; split it, or move long lists into a lookup's table", jobspec.MaxSize)
 	}
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "the job did not arrive whole: %v", err)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/url"
@@ -26,9 +27,10 @@ const Path = "/exchange"
 
 const (
 	// connectTimeout allows for a peer that hears of the deployment late, or is still stopping the last.
-	connectTimeout   = 30 * time.Second
-	handshakeTimeout = 5 * time.Second
-	readBuffer       = 64 << 10
+	connectTimeout    = 30 * time.Second
+	handshakeTimeout  = 5 * time.Second
+	readBuffer        = 64 << 10
+	maxHandshakeBytes = 64 << 10
 )
 
 // errTLSSettings is not worth another attempt.
@@ -186,15 +188,26 @@ func (n *Network) connect(ctx context.Context, address string, intro *introducti
 	if err != nil {
 		return nil, nil, err
 	}
-	incoming := bufio.NewReader(conn)
-	if err := upgrade(conn, incoming, address, intro); err != nil {
-		return nil, nil, err
-	}
-	if err := intro.asDialer(conn, incoming, secret); err != nil {
+	incoming, err := handshake(conn, address, intro, secret)
+	if err != nil {
 		return nil, nil, err
 	}
 	keep()
 	return conn, incoming, nil
+}
+
+// handshake reads only so much from whatever answers, until that has proved who it is.
+func handshake(conn net.Conn, address string, intro *introduction, secret []byte) (*bufio.Reader, error) {
+	limited := &io.LimitedReader{R: conn, N: maxHandshakeBytes}
+	incoming := bufio.NewReader(limited)
+	if err := upgrade(conn, incoming, address, intro); err != nil {
+		return nil, err
+	}
+	if err := intro.asDialer(conn, incoming, secret); err != nil {
+		return nil, err
+	}
+	limited.N = math.MaxInt64
+	return incoming, nil
 }
 
 func (n *Network) secure(ctx context.Context, socket net.Conn) (net.Conn, error) {

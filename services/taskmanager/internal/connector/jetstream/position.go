@@ -23,7 +23,7 @@ type position struct {
 
 func (p position) encode() []byte {
 	p.Version = positionVersion
-	encoded, _ := json.Marshal(p) // The time came from JSON.
+	encoded, _ := json.Marshal(p) // Only a time that decodePosition refuses can fail.
 	return encoded
 }
 
@@ -31,7 +31,8 @@ func decodePosition(encoded []byte) (p position, err error) {
 	if err := connector.RefuseNewer("the JetStream source's saved position", versionOf(encoded), positionVersion); err != nil {
 		return p, err
 	}
-	if json.Unmarshal(encoded, &p) != nil || p.Version != positionVersion {
+	// Go reads some times that it cannot write.
+	if json.Unmarshal(encoded, &p) != nil || p.Version != positionVersion || p.encode() == nil {
 		return p, connector.Permanent(errors.New("the saved position is not one that this version's JetStream source wrote; " +
 			"resume with the version that saved it, or start the vertex afresh with --drop-state"))
 	}
