@@ -123,7 +123,7 @@ func (c *Cluster) start(r role) {
 	w.launch(p)
 }
 
-// Start starts the taskmanagers and submits the jobs, all within a second.
+// Start starts the taskmanagers and submits the jobs, all within half a second.
 //
 // Like every change, it returns the simulated time until each job runs on its share and has completed a checkpoint there.
 func (c *Cluster) Start() (time.Duration, error) {
@@ -131,7 +131,7 @@ func (c *Cluster) Start() (time.Duration, error) {
 	for range c.size.Jobs {
 		submit := w.client.submission(c.graph, "")
 		c.jobs[submit.Job] = &standing{}
-		w.after(w.between(0, time.Second), func() { c.request(submit) })
+		w.after(w.between(0, time.Second/2), func() { c.request(submit) })
 	}
 	return c.Grow(c.size.TaskManagers)
 }
