@@ -36,6 +36,13 @@ func TestAJobMayReachEachLimitButNotPassIt(t *testing.T) {
 		{"limit of 256 KiB", 25, 250, func(n int) string {
 			return "params: {p: " + long + "}\n" + job(times(n, "transform: {where: '${p}'}")...)
 		}},
+		{"more than 16 columns read this value", 16, 1000, func(n int) string {
+			columns := "whole STRING FROM '$.a'"
+			for i := range n - 1 {
+				columns += fmt.Sprintf(", c%d STRING FROM '$.a.b'", i)
+			}
+			return strings.Replace(job(), source, `- {id: v0, source: {file: {path: in, format: json}, columns: "`+columns+"\"}}\n", 1)
+		}},
 		{"the limit is 10000", 10_000, 1 << 40, func(n int) string {
 			return job(fmt.Sprintf("window: {hop: {size: %dms, slide: 1ms}, select: COUNT(*) AS n}", n))
 		}},

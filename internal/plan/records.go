@@ -106,7 +106,26 @@ func (b *builder) textColumns(at jobspec.Place, definitions []expr.Column, forma
 		}
 		columns = append(columns, column)
 	}
+	for i, column := range columns {
+		if readersOf(column, columns) > maxReaders {
+			b.report(inClause(at, definitions[i].Name.Offset),
+				"more than %d columns read this value, or one that holds it; read it once, and copy it in a transform", maxReaders)
+			break
+		}
+	}
 	return columns
+}
+
+// maxReaders bounds how many times larger than its record a row can be.
+const maxReaders = 16
+
+func readersOf(value SourceColumn, columns []SourceColumn) (count int) {
+	for i := range columns {
+		if from := columns[i].From; len(from) > 0 && len(from) <= len(value.From) && slices.Equal(from, value.From[:len(from)]) {
+			count++
+		}
+	}
+	return count
 }
 
 func checkFormat(format string, declared batch.Type) error {
