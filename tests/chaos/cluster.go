@@ -171,7 +171,7 @@ func (c *cluster) examineLogs() {
 	if !c.t.Failed() {
 		return
 	}
-	folder, err := os.MkdirTemp("", "neap-chaos-logs") //nolint:usetesting // It must outlive the test.
+	folder, err := os.MkdirTemp("", "neap-chaos-logs") // It must outlive the test.
 	harness.Must(c.t, err)
 	for name, log := range logs {
 		harness.Must(c.t, os.WriteFile(filepath.Join(folder, name+".log"), []byte(log), 0o644))
