@@ -51,7 +51,8 @@ func startCluster(t *testing.T) *cluster {
 	c.Sandbox = harness.NewSandbox(t)
 	c.Env = []string{"NEAP_SECRET_DB=" + containers.DatabaseURL(postgres, "results")}
 
-	database := "--database=" + containers.DatabaseURL(postgres, "postgres")
+	// The pools are full from the start, since the buffers of a connection that is opened later would pass for a leak.
+	database := "--database=" + containers.DatabaseURL(postgres, "postgres") + "?pool_min_conns=4&pool_max_conns=4"
 	dispatcher := []string{database, "--checkpoint-dir", c.CheckpointDir, "--retention", retention.String()}
 	c.Gateway = c.startService("gateway", "rest-gateway", database).Gateway()
 	c.startService("dispatcher", "dispatcher", dispatcher...)

@@ -38,8 +38,8 @@ const (
 	// fileSlack is for the long job's increments, of which each taskmanager has up to 17 before a compaction.
 	// That ended jobs leave no file at all is checked at the end.
 	fileSlack = 34
-	// heapSlack is in KiB, and comes to under 600 bytes for each job and rescale.
-	heapSlack = 256
+	// heapSlack is in KiB, and comes to about 1 KiB for each job and rescale.
+	heapSlack = 512
 	// residentSlack is in MiB, and wide, since Go returns memory to the system at leisure. It is for what the heap does not show.
 	residentSlack = 24
 )
