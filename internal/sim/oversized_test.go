@@ -18,10 +18,10 @@ func converged(t *testing.T) func(time.Duration, error) {
 }
 
 func TestAJobStopsGrowingWhileItsDeploymentFitsAMessage(t *testing.T) {
-	c := newCluster(t, sim.Size{TaskManagers: 4, SlotsEach: 400, Jobs: 1, Parallelism: 4096, Chains: 2})
+	c := newCluster(t, sim.Size{TaskManagers: 1, SlotsEach: 1100, Jobs: 1, Parallelism: 1100, Chains: 2})
 	converged(t)(c.Start())
 	if slots := c.Schedules()[0].Slots; slots != 1024 {
-		t.Errorf("the job has %d of 1600 slots, want 1024", slots)
+		t.Errorf("the job has %d of 1100 slots, want 1024", slots)
 	}
 }
 

@@ -31,7 +31,7 @@ func (e *execution) sample(began time.Time, last protocol.Sample) {
 			if at := len(sample.Tasks); at < len(last.Tasks) {
 				task.Busy, rows = last.Tasks[at].Busy, rows+last.Tasks[at].Vertices[0].In
 			}
-			task.Busy += (sample.Elapsed - last.Elapsed) * pick[time.Duration](w, 0, 1, 4) / 4
+			task.Busy += (sample.Elapsed - last.Elapsed) * time.Duration(pick(w, 0, 1, 4)) / 4
 			for _, vertex := range chain.Vertices {
 				task.Vertices = append(task.Vertices, protocol.VertexSample{ID: vertex.ID, Tally: protocol.Tally{In: rows, Out: rows}})
 			}

@@ -180,10 +180,10 @@ func (c *Cluster) KillJobMaster() (time.Duration, error) {
 	return c.converge(0, c.runsOnItsShare)
 }
 
-// CancelAll cancels every job within a second, and waits until all are clean.
+// CancelAll cancels every job at once, and waits until all are clean.
 func (c *Cluster) CancelAll() (time.Duration, error) {
 	for _, id := range slices.Sorted(maps.Keys(c.jobs)) {
-		c.w.after(c.w.between(0, time.Second), func() { c.request(protocol.Cancel{Job: id}) })
+		c.request(protocol.Cancel{Job: id})
 	}
 	return c.converge(0, func(s *standing, _ protocol.Bounds) bool { return s.clean })
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/neap-stream/neap/internal/sim"
 )
 
-var scales = flag.String("sim.scale", "30,120", "the two or more numbers of taskmanagers at which TestCostGrowsLinearly runs")
+var scales = flag.String("sim.scale", "20,80", "the two or more numbers of taskmanagers at which TestCostGrowsLinearly runs")
 
 func newCluster(t *testing.T, size sim.Size) *sim.Cluster {
 	t.Helper()

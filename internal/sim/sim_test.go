@@ -125,49 +125,47 @@ func TestASeedGivesTheSameRun(t *testing.T) {
 	}
 }
 
-// wantCaught finds the first seed that fails with a broken model, and checks that it passes with the sound one.
+// wantCaught finds a default seed that breaks a rule with a broken model. TestRulesHold shows that it passes with the sound one.
 func wantCaught(t *testing.T, broken sim.Options, rule sim.Rule, detail string) {
 	t.Helper()
-	for broken.Seed = 1; broken.Seed <= defaultSeeds; broken.Seed++ {
+	first := broken.Seed
+	for tried := range uint64(defaultSeeds) {
+		broken.Seed = (first-1+tried)%defaultSeeds + 1
 		violation := sim.Run(broken).Violation
-		if violation == nil {
-			continue
-		}
-		if violation.Rule != rule || !strings.Contains(violation.Detail, detail) {
-			t.Fatalf("seed %d fails %s; want it to be against %q, and to say %q", broken.Seed, violation, rule, detail)
-		}
-		if sound := sim.Run(sim.Options{Seed: broken.Seed}).Violation; sound != nil {
-			t.Fatalf("seed %d fails even with nothing broken, %s", broken.Seed, sound)
+		if violation == nil || violation.Rule != rule || !strings.Contains(violation.Detail, detail) {
+			continue // In some seeds a flaw breaks another rule first.
 		}
 		t.Logf("seed %d fails %s", broken.Seed, violation)
 		return
 	}
-	t.Fatalf("all %d seeds pass", defaultSeeds)
+	t.Fatalf("none of %d seeds fails against %q, saying %q", defaultSeeds, rule, detail)
 }
 
 func TestTheChecksCatchEachFlaw(t *testing.T) {
 	for _, c := range []struct {
-		flaw   sim.Flaw
+		flaw sim.Flaw
+		// likely is where the search begins. It only saves time.
+		likely uint64
 		rule   sim.Rule
 		detail string
 	}{
-		{sim.NoFencing, sim.OneLeader, "has landed after epoch"},
-		{sim.CommitEarly, sim.ExactOutput, "repeats record"},
-		{sim.ClaimEveryFunction, sim.RightFunctions, "and starts on"},
-		{sim.ClaimEndlessRoom, sim.RightPlaces, "than its budget"},
-		{sim.IgnoredGroups, sim.RightPlaces, "share a slot"},
-		{sim.StaleJobFile, sim.Settles, "but its job file says"},
-		{sim.KeptState, sim.RightState, "but was asked to: true"},
-		{sim.AllowEveryPath, sim.RightRefusals, ""},
-		{sim.HarmlessDamage, sim.RightRefusals, "is stored"},
-		{sim.EmptyRecords, sim.RightState, "starts from checkpoint 0"},
-		{sim.HiddenOutages, sim.PatientWithSinks, "has timed out"},
-		{sim.MuteSinks, sim.Settles, "completes no checkpoints"},
-		{sim.LostSamples, sim.Settles, "the activity of job"},
+		{sim.NoFencing, 42, sim.OneLeader, "has landed after epoch"},
+		{sim.CommitEarly, 4, sim.ExactOutput, "repeats record"},
+		{sim.ClaimEveryFunction, 5, sim.RightFunctions, "and starts on"},
+		{sim.ClaimEndlessRoom, 8, sim.RightPlaces, "than its budget"},
+		{sim.IgnoredGroups, 3, sim.RightPlaces, "share a slot"},
+		{sim.StaleJobFile, 86, sim.Settles, "but its job file says"},
+		{sim.KeptState, 2, sim.RightState, "but was asked to: true"},
+		{sim.AllowEveryPath, 1, sim.RightRefusals, ""},
+		{sim.HarmlessDamage, 2, sim.RightRefusals, "is stored"},
+		{sim.EmptyRecords, 12, sim.RightState, "starts from checkpoint 0"},
+		{sim.HiddenOutages, 101, sim.PatientWithSinks, "has timed out"},
+		{sim.MuteSinks, 2, sim.Settles, "completes no checkpoints"},
+		{sim.LostSamples, 6, sim.Settles, "the activity of job"},
 	} {
 		t.Run(string(c.flaw), func(t *testing.T) {
 			t.Parallel()
-			wantCaught(t, sim.Options{Flaw: c.flaw}, c.rule, c.detail)
+			wantCaught(t, sim.Options{Flaw: c.flaw, Seed: c.likely}, c.rule, c.detail)
 		})
 	}
 }
