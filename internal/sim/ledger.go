@@ -216,7 +216,8 @@ func (l *ledger) checkFiles(dir, occasion string) {
 			for _, checkpoint := range j.retained {
 				need(j, checkpoint.Parts)
 			}
-			if j.schedule.Move != nil && j.move.followed != nil {
+			// A job that fails of a damaged record leaves its schedule as it was, with any move in it.
+			if j.schedule.Move != nil && j.move.followed != nil && !j.ended() {
 				need(j, j.move.followed.Parts)
 			}
 		case j.row.Origin != nil && j.row.Origin.Dir == dir && j.latest() == 0 && !j.ended():
