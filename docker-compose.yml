@@ -44,7 +44,8 @@ services:
       test: [CMD, pg_isready, --host=127.0.0.1, --username=neap]
       interval: 2s
       retries: 5
-      start_period: 1m
+      # The first start makes the database, which a busy machine takes minutes over.
+      start_period: 5m
 
   nats:
     image: nats:2.15-alpine
