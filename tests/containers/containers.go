@@ -22,7 +22,8 @@ const postgresImage, natsImage = "postgres:17", "nats:2.15-alpine"
 
 // The servers' ports inside their containers, and Postgres's user and password.
 const (
-	PostgresPort, NATSPort = "5432/tcp", "4222/tcp"
+	PostgresPort = "5432/tcp"
+	NATSPort     = "4222/tcp"
 
 	PostgresLogin = "neap:secret"
 )

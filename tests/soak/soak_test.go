@@ -31,6 +31,7 @@ func TestNothingGrowsWithJobsOrRescales(t *testing.T) {
 	book := &ledger{cluster: c}
 	defer func() { t.Log("\n" + book.table()) }()
 
+	long.switchTo(live)
 	short.cancel(warmUpJobs)
 	long.rescale(warmUpRescales)
 	c.awaitExpiry()
