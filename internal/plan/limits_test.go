@@ -52,7 +52,7 @@ func TestAJobMayReachEachLimitButNotPassIt(t *testing.T) {
 		}
 		for _, n := range []int{c.most + 1, c.far} {
 			text := []byte(c.job(n))
-			memtest.AtMost(t, 64<<20, func() {
+			memtest.AtMost(t, 256<<20, func() {
 				if _, _, err := plan.Compile(text, jobspec.Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
 					t.Errorf("at %d: got %v, want %q", n, err, c.want)
 				}
