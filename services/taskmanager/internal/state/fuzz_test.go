@@ -19,7 +19,7 @@ func contents(s *Store) map[string]string {
 		if !place.empty() {
 			r := g.recordAt(place)
 			key := r.key()
-			found[string(appendRecord(nil, &key, 0, 0))] = fmt.Sprint(r.value(), r.clock(), r.due())
+			found[string(appendRecord(nil, &key, 0, 0))] = fmt.Sprintf("%x %d %d", r.value(), r.clock(), r.due())
 		}
 	}
 	return found
