@@ -25,6 +25,9 @@ import (
 // cancelTimeout outlasts the heartbeat timeout of a taskmanager that has died.
 const cancelTimeout = 15 * time.Second
 
+// lastAnswers is how long an application's gateway outlives it for a client, which polls at least every second.
+const lastAnswers = 1500 * time.Millisecond
+
 // Config configures a one-process cluster.
 type Config struct {
 	// API takes the REST requests.
@@ -75,10 +78,14 @@ func Run(ctx context.Context, config Config) error {
 		}
 	}
 
+	var linger time.Duration
+	if own := config.Dispatcher.OwnJob; own != nil && own.Application {
+		linger = lastAnswers
+	}
 	all := newServices(ctx)
 	all.start(func(ctx context.Context) error {
 		return restgateway.Run(ctx, restgateway.Config{
-			Listener: config.API, Metrics: metrics, Profiles: config.Profiles, NATS: endpoint, Store: config.Store, Access: config.Access, Log: config.Log,
+			Listener: config.API, Linger: linger, Metrics: metrics, Profiles: config.Profiles, NATS: endpoint, Store: config.Store, Access: config.Access, Log: config.Log,
 		})
 	})
 	all.start(func(ctx context.Context) error {

@@ -39,6 +39,8 @@ type Store interface {
 type Config struct {
 	// Listener is closed by the time Run returns.
 	Listener net.Listener
+	// Linger is how long it serves on after the end of ctx, if a client is polling it, so that this one sees how its job ended.
+	Linger time.Duration
 	// Metrics, if set, is a registry that the services of one process share.
 	Metrics *prometheus.Registry
 	// Profiles has Listener serve Go's profiles too.
@@ -55,7 +57,8 @@ type gateway struct {
 	bus   *bus.Conn
 	log   *slog.Logger
 	// metrics may be nil.
-	metrics *prometheus.Registry
+	metrics   *prometheus.Registry
+	followers followers
 }
 
 // Run serves until ctx ends.
@@ -75,7 +78,9 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	return ops.Serve(ctx, config.Listener, handler, log)
+	serving, stop := g.followers.outlast(ctx, config.Linger)
+	defer stop()
+	return ops.Serve(serving, config.Listener, handler, log)
 }
 
 func (g *gateway) ready(ctx context.Context) error {

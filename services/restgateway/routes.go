@@ -37,7 +37,7 @@ func (g *gateway) routes(access Access, profiles bool) (chi.Router, error) {
 	}
 	web.Mount(routes)
 	for _, base := range []string{"", versionPrefix} {
-		api.HandlerWithOptions(server, api.ChiServerOptions{BaseURL: base, BaseRouter: routes.With(validate, g.boundBody), ErrorHandlerFunc: badRequest})
+		api.HandlerWithOptions(server, api.ChiServerOptions{BaseURL: base, BaseRouter: routes.With(g.followers.note, validate, g.boundBody), ErrorHandlerFunc: badRequest})
 	}
 
 	front := chi.NewRouter()
