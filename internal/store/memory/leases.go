@@ -12,8 +12,7 @@ import (
 type leaseState int
 
 const (
-	// An absent lease was never acquired, or was deleted. A deleted one keeps its
-	// epoch, so that the next is higher even if the clock has stood still.
+	// An absent lease was never acquired, or was deleted.
 	absent leaseState = iota
 	acquired
 	released
@@ -41,7 +40,7 @@ func (s *Store) AcquireLease(ctx context.Context, lease store.Lease, holder stri
 		if row.heldAt(now) && row.holder != holder {
 			return fmt.Errorf("%w: %s", store.ErrHeld, lease)
 		}
-		epoch = max(row.epoch+1, protocol.Epoch(now.UnixMilli()))
+		epoch = max(row.epoch+1, s.deletedEpoch+1, protocol.Epoch(now.UnixMilli()))
 		s.leases[lease] = leaseRow{state: acquired, epoch: epoch, holder: holder, expiresAt: now.Add(ttl)}
 		return nil
 	})
@@ -75,5 +74,6 @@ func (s *Store) ReleaseLease(ctx context.Context, fence store.Fence) error {
 }
 
 func (s *Store) deleteLease(lease store.Lease) {
-	s.leases[lease] = leaseRow{state: absent, epoch: s.leases[lease].epoch}
+	s.deletedEpoch = max(s.deletedEpoch, s.leases[lease].epoch)
+	delete(s.leases, lease)
 }

@@ -21,7 +21,9 @@ type Store struct {
 
 	mu     sync.Mutex
 	leases map[store.Lease]leaseRow
-	jobs   map[protocol.JobID]*jobRow
+	// deletedEpoch is the highest of any deleted lease, so that its next is higher even if the clock has stood still.
+	deletedEpoch protocol.Epoch
+	jobs         map[protocol.JobID]*jobRow
 	// oldestFirst holds the same rows as jobs, by submission time and then by arrival.
 	oldestFirst []*jobRow
 	identity    string
