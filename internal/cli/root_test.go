@@ -143,7 +143,7 @@ func TestSlipsGetASuggestion(t *testing.T) {
 
 func TestEveryClientCommandHasTheSameFlags(t *testing.T) {
 	for _, cmd := range commands(nil) {
-		if cmd.GroupID != jobGroup && cmd.Name() != "cluster" {
+		if isClient := cmd.GroupID == jobGroup && cmd.Name() != "example" || cmd.Name() == "cluster"; !isClient {
 			continue
 		}
 		for _, name := range []string{"url", "token", "tls-ca", "json"} {

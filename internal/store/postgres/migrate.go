@@ -38,7 +38,11 @@ func Migrate(ctx context.Context, url string) error {
 
 	db := stdlib.OpenDB(*config.ConnConfig)
 	defer db.Close()
-	if err := db.PingContext(ctx); err != nil {
+	gaveUp := func() error { return fmt.Errorf("gave up migrating %s: %w", server, ctx.Err()) }
+	// A socket may be closed before the driver has seen ctx end, so its error does not tell.
+	if err := db.PingContext(ctx); err != nil && errors.Is(ctx.Err(), context.Canceled) {
+		return gaveUp()
+	} else if err != nil {
 		return server.explain(err)
 	}
 	version, dirty, err := migrateUp(db)
@@ -46,7 +50,7 @@ func Migrate(ctx context.Context, url string) error {
 	case err == nil:
 		return server.checkSchema(version, dirty)
 	case sockets.Err() != nil:
-		return fmt.Errorf("gave up migrating %s: %w", server, ctx.Err())
+		return gaveUp()
 	}
 	return fmt.Errorf("migrating: %w", server.explain(driverError(err)))
 }
