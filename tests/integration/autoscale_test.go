@@ -52,7 +52,7 @@ func TestTaskManagersFollowALoadThatTriplesAndFallsBack(t *testing.T) {
 	s := startStreams(t, nil)
 	s.add(jetstream.StreamConfig{Name: "LOAD", Subjects: []string{"load"}, Storage: jetstream.MemoryStorage})
 	c := harness.NewSandbox(t).Serve("--slots", "0", "--heartbeat-timeout", "3m",
-		"--advice-window", adviceWindow.String(), "--advice-scale-down-delay", scaleDownDelay.String())
+		"--advice-window", adviceWindow.String(), "--advice-scale-down-delay", scaleDownDelay.String(), "--advice-catch-up", "30s")
 	if advice := c.Gateway.Advice(); advice.Taskmanagers != 0 {
 		t.Fatalf("with no job the advice is %+v", advice)
 	}

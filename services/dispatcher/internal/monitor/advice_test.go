@@ -131,6 +131,17 @@ func TestASourceWithNoBacklogIsSizedForItsRate(t *testing.T) {
 	}
 }
 
+func TestAJobThatIsBehindGainsSlotsBelowTheCeiling(t *testing.T) {
+	for reach, want := range map[float64][]int{0.77: {5, 6}, 1: {5}} {
+		w := newWorld(1)
+		p := w.add(385, 5, quickSource, stage{id: "work", trueRate: 100, reach: reach})
+		p.backlog = 1000
+		if steps := w.obey(10*time.Minute, 0); !slices.Equal(steps, want) || p.backlog > 0 {
+			t.Errorf("with subtasks that can be %v busy, the slots went through %v, and the backlog is %.0f", reach, steps, p.backlog)
+		}
+	}
+}
+
 func TestABacklogIsClearedInTime(t *testing.T) {
 	w := newWorld(1)
 	p := w.add(50, 1, quickSource, stage{id: "work", trueRate: 100})

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -14,8 +15,8 @@ const warmUp = 2 * time.Second
 
 // adviser measures a job window by window, and damps what the model makes of them.
 //
-// It advises more slots at once, when those advised so far would be over the ceiling. It advises fewer only
-// when every window of the delay has needed at least a fifth fewer, and then the most that any of them did.
+// It advises more slots at once, when those advised so far would be over the ceiling, or leave the job behind. It advises fewer
+// only when every window of the delay has needed at least a fifth fewer, and then the most that any of them did.
 type adviser struct {
 	// opening has each task's reading at the start of the open window, which is in the deployment measured.
 	measured protocol.DeploymentID
@@ -86,8 +87,10 @@ func (a *adviser) decide(now time.Time, m model, demand protocol.Demand, policy 
 	}
 	a.slots = clamp(a.slots, demand)
 	if !a.needsFewer() {
-		if a.lowSince = (time.Time{}); slotsFor(demand.Chains, m.solve(policy.ceiling())) > a.slots {
-			a.slots = a.needed
+		// Subtasks wait for each other's rows, so a job can fall behind before they reach the ceiling.
+		behind := len(demand.Used) >= a.slots && slices.ContainsFunc(m.loads, func(l load) bool { return l.behind(policy.CatchUp) })
+		if a.lowSince = (time.Time{}); behind || slotsFor(demand.Chains, m.solve(policy.ceiling())) > a.slots {
+			a.slots = max(a.slots, a.needed)
 		}
 		return
 	}

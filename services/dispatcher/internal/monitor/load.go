@@ -95,6 +95,11 @@ func (l load) targetRate(utilization float64, catchUp time.Duration) float64 {
 	return target
 }
 
+// behind reports whether a source has no time to spare, and at this pace will not clear its backlog in time.
+func (l load) behind(catchUp time.Duration) bool {
+	return l.input != nil && l.input.Backlog != nil && l.pressed && -l.input.growth*catchUp.Seconds() < float64(*l.input.Backlog)
+}
+
 // skewed reports whether one subtask has no time to spare while the others have plenty.
 func (l load) skewed() bool {
 	return l.parallelism > 1 && l.busiest >= saturated && (l.work-l.busiest)/float64(l.parallelism-1) < l.busiest/3

@@ -24,6 +24,8 @@ type stage struct {
 	unkeyed, oneKey bool
 	max             int
 	stateBytes      int64
+	// reach, if set, is the most that its subtasks can be kept busy.
+	reach float64
 	// accepts, if set, is the rate at which the sink's system takes rows.
 	accepts float64
 }
@@ -117,7 +119,7 @@ func (p *pipeline) flow() (read float64, bottleneck int) {
 		read = min(read, p.rate)
 	}
 	for i, s := range p.stages {
-		capacity := s.trueRate / p.shareOf(i, 0)
+		capacity := s.trueRate * cmp.Or(s.reach, 1) / p.shareOf(i, 0)
 		if capacity = min(capacity, cmp.Or(s.accepts, capacity)) / perRead; capacity < read {
 			read, bottleneck = capacity, i
 		}
