@@ -21,17 +21,17 @@ type directory struct {
 
 func (d directory) Locate(name string) string { return filepath.Join(d.path, name) }
 
-func (d directory) Prepare() error { return explainWrite(d.within.MkdirAll(d.path)) }
+func (d directory) Prepare() error { return ExplainWrite(d.within.MkdirAll(d.path)) }
 
 func (d directory) Put(name string, fill func(io.Writer) error) error {
 	file, err := d.within.CreateNew(d.Locate(name), 0o644)
 	if err != nil {
-		return explainWrite(err)
+		return ExplainWrite(err)
 	}
 	if err := errors.Join(writeAndSync(file, fill), file.Close()); err != nil {
-		return errors.Join(explainWrite(err), d.Delete(name))
+		return errors.Join(ExplainWrite(err), d.Delete(name))
 	}
-	return d.within.SyncDir(d.path)
+	return ExplainWrite(d.within.SyncDir(d.path))
 }
 
 func (d directory) Publish(name string, data []byte) error {
@@ -45,9 +45,9 @@ func (d directory) Publish(name string, data []byte) error {
 		return err
 	}
 	if err := d.within.Rename(d.path, draft, name); err != nil {
-		return errors.Join(explainWrite(err), d.Delete(draft))
+		return errors.Join(ExplainWrite(err), d.Delete(draft))
 	}
-	return d.within.SyncDir(d.path)
+	return ExplainWrite(d.within.SyncDir(d.path))
 }
 
 func writeAndSync(file *os.File, fill func(io.Writer) error) error {
@@ -112,7 +112,7 @@ func (d directory) DeleteIfEmpty() { _ = syscall.Rmdir(d.path) } // Unlike os.Re
 func (d directory) Begin(draft, name string) (Draft, error) {
 	file, err := d.within.CreateNew(d.Locate(draft), 0o644)
 	if err != nil {
-		return nil, err
+		return nil, ExplainWrite(err)
 	}
 	return draftFile{File: file, folder: d, draft: draft, name: name}, nil
 }
@@ -123,15 +123,20 @@ type draftFile struct {
 	draft, name string
 }
 
+func (f draftFile) Write(data []byte) (int, error) {
+	n, err := f.File.Write(data)
+	return n, ExplainWrite(err)
+}
+
 func (f draftFile) Commit() error {
 	err := errors.Join(f.Sync(), f.Close())
 	if err == nil {
 		err = f.folder.within.Rename(f.folder.path, f.draft, f.name)
 	}
 	if err != nil {
-		return errors.Join(err, f.Discard())
+		return errors.Join(ExplainWrite(err), f.Discard())
 	}
-	return f.folder.within.SyncDir(f.folder.path)
+	return ExplainWrite(f.folder.within.SyncDir(f.folder.path))
 }
 
 func (f draftFile) Discard() error {

@@ -9,8 +9,8 @@ import (
 // ErrUnwritable marks a disk that is full or read-only. What it holds can still be read.
 var ErrUnwritable = errors.New("the disk takes no writes")
 
-// explainWrite adds the remedy to an error of such a disk, and passes any other on.
-func explainWrite(err error) error {
+// ExplainWrite adds the remedy to an error of such a disk, and passes any other on.
+func ExplainWrite(err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("%w: %w; free some space on it, or enlarge it", ErrUnwritable, err)

@@ -26,8 +26,9 @@ const (
 	// part of it because a job may resume with another path.
 	commitVersion = 1
 	partPrefix    = "part-"
-	// sweepInterval is how often a commit looks for what a thawed taskmanager has written since the recovery.
-	sweepInterval = time.Minute
+	// firstSweepAfter is when a commit first looks for what a thawed taskmanager has written since the recovery.
+	// Each wait is twice the last, since a sweep lists the folder, which grows for as long as the job runs.
+	firstSweepAfter = time.Minute
 )
 
 // partNumbers matches what follows the vertex in a name. It takes exactly three
@@ -43,8 +44,13 @@ type sink struct {
 	// prefix starts the final name of every file of this run and vertex.
 	prefix     string
 	deployment protocol.DeploymentID
-	// sweptAt is nil until the recovery has committed what older deployments were owed.
-	sweptAt atomic.Pointer[time.Time]
+	// nextSweep is nil until the recovery has committed what older deployments were owed.
+	nextSweep atomic.Pointer[sweepPlan]
+}
+
+type sweepPlan struct {
+	at     time.Time
+	waited time.Duration
 }
 
 // NewSink returns a sink that writes into a folder of files.
@@ -70,7 +76,7 @@ func pendingPath(final string) string {
 
 func (s *sink) Open(subtask int) (connector.Writer, error) {
 	if err := s.within.MkdirAll(s.folder); err != nil {
-		return nil, outputError(err)
+		return nil, folderError(err)
 	}
 	return &writer{sink: s, subtask: subtask}, nil
 }
@@ -99,7 +105,8 @@ func (s *sink) Commit(commits [][]byte) error {
 			return outputError(err)
 		}
 	}
-	if last := s.sweptAt.Load(); last != nil && time.Since(*last) >= sweepInterval {
+	if due := s.nextSweep.Load(); due != nil && !time.Now().Before(due.at) {
+		s.nextSweep.Store(&sweepPlan{at: time.Now().Add(2 * due.waited), waited: 2 * due.waited})
 		_ = s.sweep() // The output is committed, and the next sweep tries again.
 	}
 	return nil
@@ -122,13 +129,15 @@ func (s *sink) Recover(commits [][]byte) error {
 		return err
 	}
 	if err := s.within.MkdirAll(s.folder); err != nil {
-		return outputError(err)
+		return folderError(err)
+	}
+	if s.deployment > 1 { // The first has no past.
+		s.nextSweep.Store(&sweepPlan{at: time.Now().Add(firstSweepAfter), waited: firstSweepAfter})
 	}
 	return s.sweep()
 }
 
 func (s *sink) sweep() error {
-	s.sweptAt.Store(new(time.Now()))
 	entries, err := s.within.ReadDir(s.folder)
 	if err != nil {
 		return outputError(err)
@@ -164,17 +173,4 @@ func (s *sink) removeIfPresent(name string) error {
 		return outputError(err)
 	}
 	return nil
-}
-
-// outputError passes nil through.
-func outputError(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, confine.ErrOutside):
-		return permanentf("cannot write the output: %w", err)
-	case isUnusablePath(err):
-		return permanentf("cannot write the output: %w; the sink's path must be a folder that every taskmanager can create or write to", err)
-	}
-	return fmt.Errorf("writing the output: %w", err)
 }

@@ -155,6 +155,25 @@ func TestALaterCommitSweepsWhatAThawedWriterLeft(t *testing.T) {
 	})
 }
 
+func TestSweepsGrowRarerAsTheFolderFills(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		folder := t.TempDir()
+		sink := newSink(folder, "r", "out", 2)
+		must(t, sink.Recover(nil))
+		var sweptAt []int
+		for minute := 1; minute <= 60; minute++ {
+			put(t, filepath.Join(folder, ".part-r-out-00000001-00000-0000000000.csv"), "")
+			time.Sleep(time.Minute)
+			if must(t, sink.Commit(nil)); len(contents(t, folder)) == 0 {
+				sweptAt = append(sweptAt, minute)
+			}
+		}
+		if want := []int{1, 3, 7, 15, 31}; !slices.Equal(sweptAt, want) {
+			t.Errorf("it swept at the minutes %v, want %v", sweptAt, want)
+		}
+	})
+}
+
 func TestRecoveryKeepsWhatIsNotItsOwnPast(t *testing.T) {
 	folder := t.TempDir()
 	for _, other := range []connector.Sink{
