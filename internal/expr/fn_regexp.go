@@ -21,7 +21,7 @@ func init() {
 	defineRegexp("REGEXP_REPLACE", stringType, 3, regexpReplace, batch.String)
 	defineRegexp("REGEXP_COUNT", bigIntType, 2, func(r *row, re *regex) error {
 		var count int64
-		for range re.matches(r.text(0)) {
+		for range re.matches(r.frame, r.text(0)) {
 			count++
 		}
 		return r.putInt(count)
@@ -58,6 +58,8 @@ const (
 	maxPatternSteps = 50_000
 	// bytesPerStep is about what a step takes in memory, and rangesPerStep how many ranges of a class take as much.
 	bytesPerStep, rangesPerStep = 80, 8
+	// A match that has been found takes bytesPerMatch, and bytesPerGroup for each group of the pattern.
+	bytesPerMatch, bytesPerGroup = 40, 16
 )
 
 type regex struct {
@@ -119,9 +121,12 @@ func compileRegex(pattern string) (*regex, error) {
 }
 
 // matches yields the start and the end of each match. Unlike Go, Java also finds an empty one right after another.
-func (re *regex) matches(text []byte) iter.Seq2[int, int] {
+// Go finds them all at once, and keeps the places of each one's groups, so they take room.
+func (re *regex) matches(f *frame, text []byte) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
-		all := re.FindAllIndex(text, -1)
+		each := bytesPerMatch + bytesPerGroup*re.NumSubexp()
+		all := re.FindAllIndex(text, f.room/each+1)
+		f.require(each * len(all))
 		for i, match := range all {
 			start, end := match[0], match[1]
 			if !yield(start, end) {
@@ -180,7 +185,7 @@ func regexpExtract(r *row, re *regex) error {
 
 func regexpReplace(r *row, re *regex) error {
 	text, result, copied := r.text(0), r.scratch, 0
-	for start, end := range re.matches(text) {
+	for start, end := range re.matches(r.frame, text) {
 		result, copied = append(append(result, text[copied:start]...), r.text(2)...), end
 		if len(result) > len(text)+maxGrowth {
 			return errTooLong

@@ -62,7 +62,7 @@ func TestEveryWayOfMakingTextTakesRoom(t *testing.T) {
 	const long = 1000
 	rows := withText(long)
 	for _, clause := range []string{
-		"UPPER(s)", "s || 'a'", "REPEAT('x', 1000 * i)", "LPAD('', 1000 * i, 'x')", "REPLACE(s, 'x', 'y')", "REGEXP_REPLACE(s, 'x', 'y')",
+		"UPPER(s)", "s || 'a'", "REPEAT('x', 1000 * i)", "LPAD('', 1000 * i, 'x')", "REPLACE(s, 'x', 'y')", "REGEXP_REPLACE(s, '^x', 'y')",
 		"COALESCE(s, 'a')", "CASE WHEN i = 1 THEN s END", "GREATEST(s, 'a')", "TRY_CAST(CAST(s AS BYTES) AS STRING)", "REPEAT('x', 1000)",
 	} {
 		if _, ok := programOf(t, clause).attempt(rows, 3*long); !ok {
@@ -72,6 +72,22 @@ func TestEveryWayOfMakingTextTakesRoom(t *testing.T) {
 		if fits(func() { program.roots[0].eval(&f, nil) }) {
 			t.Errorf("%s fits in less room than its result", clause)
 		}
+	}
+}
+
+func TestAPatternsMatchesTakeRoom(t *testing.T) {
+	const room = 100_000
+	few, many := withText(room/200), withText(1<<20)
+	for _, clause := range []string{"REGEXP_COUNT(s, 'x')", "REGEXP_REPLACE(s, '(x)(y)?(z)?', '')"} {
+		if _, ok := programOf(t, clause).attempt(few, room); !ok {
+			t.Errorf("%s does not fit in ample room", clause)
+		}
+		program := programOf(t, clause)
+		memtest.AtMost(t, 20*room, func() {
+			if _, ok := program.attempt(many, room); ok {
+				t.Errorf("%s fits in less room than its matches", clause)
+			}
+		})
 	}
 }
 
