@@ -33,9 +33,8 @@ type job struct {
 	retired []*started
 	// reportDue says that the jobmaster should hear from this taskmanager now.
 	reportDue bool
-	// unsendable is the newest deployment whose report was too large for the bus, and tooLarge the failure that says so.
-	unsendable protocol.DeploymentID
-	tooLarge   *protocol.Failure
+	// unsendable lists the deployments whose reports were too large for the bus.
+	unsendable []unsendable
 }
 
 type started struct {

@@ -2,10 +2,24 @@ package worker
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/neap-stream/neap/internal/machine"
 	"github.com/neap-stream/neap/internal/protocol"
 )
+
+type unsendable struct {
+	number  protocol.DeploymentID
+	failure *protocol.Failure
+}
+
+// tooLarge returns the failure of a deployment whose report was too large, or nil.
+func (j *job) tooLarge(number protocol.DeploymentID) *protocol.Failure {
+	if i := slices.IndexFunc(j.unsendable, func(u unsendable) bool { return u.number == number }); i >= 0 {
+		return j.unsendable[i].failure
+	}
+	return nil
+}
 
 // heedOversized fails the deployment whose report cannot be sent. The jobmaster would otherwise take this
 // taskmanager for dead, and restart the job for ever. A standby's is blamed first, which spares the running tasks.
@@ -19,29 +33,31 @@ func (w *Worker) heedOversized(refused machine.Oversized) {
 	if standby := report.Standby; standby != nil && standby.Failure == nil {
 		number, progress = standby.Number, standby.Progress
 	}
-	if number <= j.unsendable {
+	if j.tooLarge(number) != nil {
 		return
 	}
 	splits := 0
 	for _, found := range progress.Discovered {
 		splits += len(found)
 	}
-	j.unsendable, j.reportDue = number, true
-	j.tooLarge = &protocol.Failure{Kind: protocol.PermanentFailure, TaskManager: w.options.ID, Message: fmt.Sprintf(
+	failure := &protocol.Failure{Kind: protocol.PermanentFailure, TaskManager: w.options.ID, Message: fmt.Sprintf(
 		"the taskmanager's report, with %d splits, takes %d bytes, and a NATS message holds %d; "+
 			"raise the NATS server's max_payload, or give the job fewer input files", splits, refused.Size, refused.Limit)}
+	j.unsendable = slices.DeleteFunc(j.unsendable, func(u unsendable) bool { return u.number < report.Number })
+	j.unsendable, j.reportDue = append(j.unsendable, unsendable{number, failure}), true
 }
 
 // shorten leaves nothing of a deployment that is too large to report but its failure.
 func (j *job) shorten(report *protocol.Report) {
-	failed := protocol.Progress{Failure: j.tooLarge}
-	switch standby := report.Standby; {
-	case j.tooLarge == nil:
-	case report.Number == j.unsendable:
-		failed.Committed = report.Committed
-		report.Phase, report.Progress = protocol.PhaseFailed, failed
-	case standby != nil && standby.Number == j.unsendable:
-		if standby.Progress = failed; standby.Phase == protocol.PhaseDeploying {
+	if failure := j.tooLarge(report.Number); failure != nil {
+		report.Phase, report.Progress = protocol.PhaseFailed, protocol.Progress{Failure: failure, Committed: report.Committed}
+	}
+	standby := report.Standby
+	if standby == nil {
+		return
+	}
+	if failure := j.tooLarge(standby.Number); failure != nil {
+		if standby.Progress = (protocol.Progress{Failure: failure}); standby.Phase == protocol.PhaseDeploying {
 			standby.Phase = protocol.PhaseFailed
 		}
 	}
