@@ -9,8 +9,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/neap-stream/neap/internal/blob"
 	"github.com/neap-stream/neap/internal/confine"
 	"github.com/neap-stream/neap/internal/plan"
@@ -28,47 +26,11 @@ type records struct {
 	// completion is that of the stored schedule. Only what is stored is reported.
 	completion *protocol.Completion
 
+	// awaitsDisk says that the job is not loaded yet, since its newest checkpoint cannot be published.
+	awaitsDisk bool
+
 	pruning   bool
 	nextPrune *checkpoint.Prune
-}
-
-// storedJob is all that the store has on a job.
-type storedJob struct {
-	job         store.Job
-	plan        *plan.Plan
-	schedule    store.Schedule
-	history     store.History
-	checkpoints []store.Checkpoint
-}
-
-func (s *storedJob) read(ctx context.Context, env Env, id protocol.JobID) (err error) {
-	if s.job, err = env.Job(ctx, id); err != nil || s.job.Result != nil {
-		return err
-	}
-	if s.job.Damage != "" {
-		return fmt.Errorf("%w: %s", store.ErrUnreadable, s.job.Damage)
-	}
-	if s.schedule, s.history, err = env.Schedule(ctx, id); err != nil {
-		return err
-	}
-	if s.schedule.Revision != nil {
-		s.job.Graph = s.schedule.Revision.Graph
-	}
-	if s.plan, err = plan.Load(s.job.Graph); err != nil {
-		return fmt.Errorf("%w: the job's graph: %w", store.ErrUnreadable, err)
-	}
-	if layout := s.schedule.Layout; len(layout.Chains) > 0 && len(layout.Chains) != len(s.plan.Chains) {
-		return fmt.Errorf("%w: the job's schedule does not match its graph", store.ErrUnreadable)
-	}
-	if s.checkpoints, err = env.Checkpoints(ctx, id); err != nil {
-		return err
-	}
-	// The last jobmaster may have stored a checkpoint and not published it. One of an earlier graph is published.
-	i := slices.IndexFunc(s.checkpoints, func(c store.Checkpoint) bool { return c.Status == store.CheckpointCompleted })
-	if i < 0 || (s.schedule.Revision != nil && s.schedule.Revision.From == s.checkpoints[i].ID) {
-		return nil
-	}
-	return publish(env, s.job, s.plan, s.checkpoints[i])
 }
 
 // publish comes between storing a checkpoint and committing its output, so that the newest
@@ -81,38 +43,12 @@ func publish(env Env, job store.Job, p *plan.Plan, record store.Checkpoint) erro
 	return nil // With no folder there is nothing to resume from, and a restore says so.
 }
 
+func whyUnpublished(id protocol.CheckpointID, unwritable error) string {
+	return fmt.Sprintf("checkpoint %d waits, since the jobmaster cannot write to the checkpoint folder: %v", id, unwritable)
+}
+
 func metadataOf(run protocol.Run, p *plan.Plan, kind snapshot.Kind, manifest protocol.Manifest) snapshot.Metadata {
 	return snapshot.Metadata{Run: run, Name: p.Name, Kind: kind, Manifest: manifest, Vertices: p.StateShapes(), Sinks: p.OutputShapes()}
-}
-
-func (r *Runner) load() {
-	id, stored := r.run.Job, &storedJob{}
-	r.call("load the job", func(ctx context.Context, env Env) error { return stored.read(ctx, env, id) }, func(err error) {
-		switch {
-		case err != nil:
-			r.result = &protocol.Result{Status: protocol.StatusFailed, Failure: err.Error(), EndedAt: r.turn.Now}
-		case stored.job.Result != nil:
-			r.result = stored.job.Result
-		default:
-			r.begin(stored)
-		}
-	})
-}
-
-func (r *Runner) begin(stored *storedJob) {
-	r.job, r.plan, r.functions = stored.job, stored.plan, stored.plan.Functions()
-	r.coordinator = checkpoint.New(r.plan.Settings.Checkpointing, stored.checkpoints, r.turn.Now)
-	r.scheduler = scheduler.New(r.plan, stored.schedule, stored.history, xxhash.Sum64String(r.run.Token))
-	r.tasks.layout = stored.schedule.Layout
-	r.noteStored(stored.schedule)
-	r.offerBounds()
-	r.schedule(scheduler.Start{Restore: r.coordinator.LatestID()})
-	if r.tasks.goal != nothing {
-		r.adopt()
-	}
-	if stored.schedule.Unpublished != "" { // Loading has published it.
-		r.schedule(scheduler.CheckpointUnpublished{})
-	}
 }
 
 func (r *Runner) scheduleSaved() bool { return r.records.savedVersion == r.scheduler.Version() }
@@ -166,9 +102,7 @@ func (r *Runner) saveCheckpoint(record store.Checkpoint) {
 			r.coordinate(checkpoint.Written{})
 			return
 		}
-		r.schedule(scheduler.CheckpointUnpublished{
-			Reason: fmt.Sprintf("checkpoint %d waits, since the jobmaster cannot write to the checkpoint folder: %v", record.ID, unwritable),
-		})
+		r.schedule(scheduler.CheckpointUnpublished{Reason: whyUnpublished(record.ID, unwritable)})
 		r.write("publish a checkpoint", save, func() {
 			r.schedule(scheduler.CheckpointUnpublished{})
 			r.coordinate(checkpoint.Written{})

@@ -112,6 +112,7 @@ func (r *Runner) Step(event machine.Event) {
 	}
 	r.restUntil = r.turn.Now.Add(time.Duration(len(r.peers)/peersPerRest) * rest)
 	r.tenure.Retry()
+	r.cancelUnloaded()
 	if r.scheduler == nil && r.result == nil {
 		return
 	}
