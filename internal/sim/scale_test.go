@@ -3,6 +3,7 @@ package sim_test
 import (
 	"flag"
 	"fmt"
+	"math"
 	"runtime"
 	"strconv"
 	"strings"
@@ -86,20 +87,21 @@ func measure(t *testing.T, size sim.Size) (costs []cost) {
 	return costs
 }
 
-// TestCostGrowsLinearly compares each size with the one before, by the taskmanager.
+// TestCostGrowsLinearly compares each size with the one before, and bounds the power of the size that a cost grows with.
 func TestCostGrowsLinearly(t *testing.T) {
+	const nearlyLinear = 1.29
 	for _, shape := range []struct {
 		name string
 		size func(n int) sim.Size
-		// mostBytes is higher for one job, since each of its taskmanagers reads the whole layout.
-		mostBytes float64
+		// bytesPower is higher for one job, since each of its taskmanagers reads the whole layout.
+		bytesPower float64
 	}{
 		{"many jobs", func(n int) sim.Size {
 			return sim.Size{TaskManagers: n, SlotsEach: 2, Jobs: n, Parallelism: 8, Chains: 2, Splits: 4}
-		}, 1.5},
+		}, nearlyLinear},
 		{"one job", func(n int) sim.Size {
 			return sim.Size{TaskManagers: n, SlotsEach: 1, Jobs: 1, Parallelism: 4096, Chains: 2, Splits: 4}
-		}, 2.5},
+		}, 1.65},
 	} {
 		t.Run(shape.name, func(t *testing.T) {
 			var before []cost
@@ -112,12 +114,12 @@ func TestCostGrowsLinearly(t *testing.T) {
 				costs := measure(t, shape.size(n))
 				for i, was := range before {
 					is := costs[i]
-					scale := float64(n) / float64(smaller)
-					if growth := float64(is.messages) / float64(was.messages) / scale; growth > 1.5 {
-						t.Errorf("%s: at %d there are %.1f times the messages for each taskmanager that there are at %d", is.change, n, growth, smaller)
+					power := func(growth float64) float64 { return math.Log(growth) / math.Log(float64(n)/float64(smaller)) }
+					if got := power(float64(is.messages) / float64(was.messages)); got > nearlyLinear {
+						t.Errorf("%s: from %d to %d, the messages grow as the size to the power of %.2f", is.change, smaller, n, got)
 					}
-					if growth := float64(is.allocated) / float64(was.allocated) / scale; growth > shape.mostBytes {
-						t.Errorf("%s: at %d, %.1f times as much is allocated for each taskmanager as at %d", is.change, n, growth, smaller)
+					if got := power(float64(is.allocated) / float64(was.allocated)); got > shape.bytesPower {
+						t.Errorf("%s: from %d to %d, what is allocated grows as the size to the power of %.2f", is.change, smaller, n, got)
 					}
 				}
 				before, smaller = costs, n
