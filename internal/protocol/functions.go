@@ -18,6 +18,9 @@ func (c Coverage) Equal(other Coverage) bool {
 	return c.Unmet == other.Unmet && c.Spare == other.Spare && slices.Equal(c.Functions, other.Functions) && slices.Equal(c.Missing, other.Missing)
 }
 
+// IsZero has the encoder treat an empty list as it does none.
+func (c Coverage) IsZero() bool { return c.Equal(Coverage{}) }
+
 // HasFunctions reports whether every needed function is among the present ones.
 func HasFunctions(present, needed []string) bool {
 	return !slices.ContainsFunc(needed, func(function string) bool { return !slices.Contains(present, function) })

@@ -18,6 +18,8 @@ func FuzzMessage(f *testing.F) {
 		}
 		f.Add(encoded)
 	}
+	f.Add([]byte(`{"v":1,"kind":"assignment","body":{"upgrade":{"missing":[]}}}`))
+	f.Add([]byte(`{"v":1,"kind":"assignment","body":{"requirements":{"chains":{}}}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var message Message
 		var err error

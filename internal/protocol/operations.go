@@ -82,6 +82,9 @@ type Requirements struct {
 	Chains map[string]Bounds `json:"chains,omitempty"`
 }
 
+// IsZero has the encoder treat an empty map as it does none.
+func (r Requirements) IsZero() bool { return r.Version == 0 && len(r.Chains) == 0 }
+
 // Of returns a chain's bounds, given those in the job's file and its max parallelism.
 func (r Requirements) Of(chain string, inFile Bounds, limit int) Bounds {
 	if b, set := r.Chains[chain]; set && b.Min >= 1 && b.Min <= b.Max && b.Max <= limit {
