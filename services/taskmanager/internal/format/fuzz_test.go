@@ -32,7 +32,7 @@ func readAnything(t *testing.T, spec *plan.Records, input string) (rows *batch.B
 }
 
 func FuzzCSV(f *testing.F) {
-	for _, seed := range []string{everyTypeInput(jobspec.CSV, 2), "\ufeffa,b\r\n\r\n,\"\"", "x,\"y\"\"\n\"\nz,", "\"", "a;b", "1,2\r"} {
+	for _, seed := range []string{everyTypeInput(jobspec.CSV, 2), "\ufeffa,b\r\n\r\n,\"\"", "x,\"y\"\"\n\"\nz,", "\"", "a;b", "1,2\r", "x,\n,\xe4"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
@@ -63,7 +63,7 @@ func FuzzCSV(f *testing.F) {
 }
 
 func FuzzJSON(f *testing.F) {
-	for _, seed := range []string{everyTypeInput(jobspec.JSON, 1), `{"s":"\ud83d"}`, `{"s":[1e5, {}]} `, `{"s":1}}`, `{"s":`, `[]`, `{"n":-0}`} {
+	for _, seed := range []string{everyTypeInput(jobspec.JSON, 1), `{"s":"\ud83d"}`, `{"s":[1e5, {}]} `, `{"s":1}}`, `{"s":`, `[]`, `{"n":-0}`, "\x00}\x00"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
@@ -74,7 +74,9 @@ func FuzzJSON(f *testing.F) {
 		}
 
 		line := "{" + strings.ReplaceAll(strings.TrimPrefix(input, "{"), "\n", " ")
-		rows, accepted := readAnything(t, source(jobspec.JSON, "only_in_this_test STRING"), line)
+		spec := source(jobspec.JSON, "only_in_this_test STRING")
+		spec.Dialect.Encoding = "utf-8" // The library knows no UTF-16, which zero bytes would suggest.
+		rows, accepted := readAnything(t, spec, line)
 		valid := json.Valid([]byte(line)) && utf8.ValidString(line)
 		if accepted = accepted && rows.Len() == 1; accepted != valid && !strings.ContainsAny(line, "\x1a\ufeff") {
 			t.Fatalf("%q: accepted is %v, but valid is %v", line, accepted, valid)

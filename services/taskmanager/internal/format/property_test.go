@@ -87,7 +87,21 @@ func appendDrawn(t *rapid.T, c *batch.Column) {
 	}
 }
 
-func sameRows(a, b *batch.Batch) bool { return bytes.Equal(a.Marshal(nil), b.Marshal(nil)) }
+func sameRows(a, b *batch.Batch) bool { return bytes.Equal(canonical(a), canonical(b)) }
+
+// canonical copies value by value, since a column keeps its mask of NULLs when a bad row is taken back.
+func canonical(rows *batch.Batch) []byte {
+	columns := make([]batch.Column, len(rows.Columns))
+	for i := range columns {
+		from := &rows.Columns[i]
+		columns[i].Type = from.Type
+		for row := range from.Len() {
+			columns[i].AppendFrom(from, row)
+		}
+	}
+	copied := rows.WithColumns(columns)
+	return copied.Marshal(nil)
+}
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
