@@ -83,7 +83,8 @@ func TestAPatternsMatchesTakeRoom(t *testing.T) {
 			t.Errorf("%s does not fit in ample room", clause)
 		}
 		program := programOf(t, clause)
-		memtest.AtMost(t, 20*room, func() {
+		// Under the race detector, the library loses its pooled matchers and makes more. All the matches would take over 40 MiB.
+		memtest.AtMost(t, 16<<20, func() {
 			if _, ok := program.attempt(many, room); ok {
 				t.Errorf("%s fits in less room than its matches", clause)
 			}
